@@ -1,0 +1,3 @@
+module snapup
+
+go 1.26.0
