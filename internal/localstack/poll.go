@@ -1,0 +1,25 @@
+package localstack
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+// poll repeats check until it returns nil or giveUp(err), or ctx ends.
+func poll(ctx context.Context, check func(context.Context) error) error {
+	var last error
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		attempt, cancel := context.WithTimeout(ctx, probeTimeout)
+		defer cancel()
+		last = check(attempt)
+		return struct{}{}, last
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(pollInterval)), backoff.WithMaxElapsedTime(startTimeout))
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w (last attempt: %w)", ctx.Err(), last)
+	}
+	return err
+}
+
+func giveUp(err error) error { return backoff.Permanent(err) }

@@ -1,0 +1,86 @@
+package localstack
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+)
+
+// RedisOptions describe a Redis server. By default it syncs every write to
+// disk before answering and never evicts.
+type RedisOptions struct {
+	// Dir holds the data, the password and the log. It is required.
+	Dir string
+	// Args override the defaults, as in "--appendonly", "no".
+	Args []string
+}
+
+// Redis is a private server that asks for a password.
+type Redis struct {
+	*Process
+	home home
+}
+
+// StartRedis starts the server that SNAPUP_REDIS_SERVER names, or else the installed one.
+func StartRedis(ctx context.Context, opts RedisOptions) (*Redis, error) {
+	path, err := findServer("SNAPUP_REDIS_SERVER", "redis-server", "valkey-server")
+	if err != nil {
+		return nil, err
+	}
+	r := &Redis{}
+	if r.home, err = openHome(opts.Dir); err != nil {
+		return nil, fmt.Errorf("start redis: %w", err)
+	}
+	// The password goes in a file because any user can read a command line.
+	config := []string{
+		"bind " + loopback, "port " + strconv.Itoa(r.home.port), "requirepass " + r.home.password,
+		"appendonly yes", "appendfsync always", `save ""`, "maxmemory-policy noeviction",
+	}
+	if err := r.home.write("redis.conf", strings.Join(config, "\n")); err != nil {
+		return nil, fmt.Errorf("start redis: %w", err)
+	}
+	r.Process, err = StartProcess(ctx, ProcessOptions{
+		Name: "redis", Path: path, Dir: r.home.dir, Ready: r.ping,
+		Args: append([]string{"./redis.conf"}, opts.Args...),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Addr is the server's host:port.
+func (r *Redis) Addr() string { return loopbackAddr(r.home.port) }
+
+// Password is the default user's password.
+func (r *Redis) Password() string { return r.home.password }
+
+// URL is the server's address with its password, as SNAPUP_REDIS_URL takes it.
+func (r *Redis) URL() string { return "redis://:" + r.Password() + "@" + r.Addr() + "/0" }
+
+// ping speaks the protocol itself because go-redis logs every failed dial.
+func (r *Redis) ping(ctx context.Context) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", r.Addr())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	if _, err := fmt.Fprintf(conn, "AUTH %s\r\nPING\r\n", r.Password()); err != nil {
+		return err
+	}
+	replies := bufio.NewReader(conn)
+	for _, want := range []string{"+OK\r\n", "+PONG\r\n"} {
+		reply, err := replies.ReadString('\n')
+		if err != nil {
+			return err
+		}
+		if reply != want {
+			return fmt.Errorf("redis answered %q", reply)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+// Package testkit gives tests real servers and the project's own programs.
+package testkit
+
+import (
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+)
+
+const (
+	eventuallyTimeout  = 30 * time.Second
+	eventuallyInterval = 10 * time.Millisecond
+)
+
+// Main is the TestMain of a package that uses this one. After the tests it
+// stops the shared MySQL and fails the run if a goroutine leaked.
+func Main(m *testing.M, leaks ...goleak.Option) {
+	code := m.Run()
+	stopSharedMySQL()
+	if code == 0 {
+		if err := goleak.Find(leaks...); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
+}
+
+// Eventually waits for happened to return true, and fails the test after 30 s.
+func Eventually(t testing.TB, what string, happened func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(eventuallyTimeout)
+	for !happened() {
+		if time.Now().After(deadline) {
+			t.Fatalf("still waiting after %s: %s", eventuallyTimeout, what)
+		}
+		time.Sleep(eventuallyInterval)
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
