@@ -1,0 +1,98 @@
+version: "2"
+
+run:
+  timeout: 10m
+  allow-parallel-runners: true
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - asasalint
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - funlen
+    - gocheckcompilerdirectives
+    - gocognit
+    - godox
+    - intrange
+    - makezero
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - reassign
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+    - zerologlint
+  settings:
+    depguard:
+      rules:
+        features-and-blocks:
+          files:
+            - "**/internal/**"
+            - "!**/internal/app/**"
+            - "!**/internal/httpapi/**"
+            - "!$test"
+          deny:
+            - pkg: snapup/internal/httpapi
+              desc: only the wiring may import the HTTP layer
+            - pkg: snapup/internal/app
+              desc: only cmd may import the wiring
+        blocks:
+          files:
+            - "**/internal/{batch,cache,fault,lock,mysqlx,orderid,redisx,stream}/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - snapup/internal/batch
+            - snapup/internal/cache
+            - snapup/internal/fault
+            - snapup/internal/lock
+            - snapup/internal/mysqlx
+            - snapup/internal/orderid
+            - snapup/internal/redisx
+            - snapup/internal/stream
+          deny:
+            - pkg: snapup/internal
+              desc: a block knows no feature
+        product:
+          files:
+            - "!$test"
+            - "!**/internal/testkit/**"
+            - "!**/*test/**"
+          deny:
+            - pkg: snapup/internal/testkit
+              desc: testkit is for tests
+    errcheck:
+      exclude-functions:
+        - (*database/sql.Tx).Rollback
+    funlen:
+      lines: 80
+      statements: -1
+    gocognit:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets:
+      - comments
+      - std-error-handling
+    paths:
+      - node_modules
+    rules:
+      - path: _test\.go
+        linters: [bodyclose, funlen, gocognit]
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
