@@ -1,0 +1,23 @@
+// Command snapup is the operator's tool.
+package main
+
+import "snapup/internal/config"
+
+const description = `The operator's tool for Snapup.
+
+Examples:
+
+  snapup dev
+  snapup token --phone 13800000000 --role admin
+  snapup audit --voucher 7
+  snapup doctor --json`
+
+// Each command lives in the file of its name.
+type program struct {
+	config.Common
+}
+
+func main() {
+	var p program
+	config.Main("snapup", description, &p, &p.Common)
+}

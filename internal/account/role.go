@@ -1,0 +1,84 @@
+package account
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/maypok86/otter/v2"
+
+	"snapup/internal/fault"
+)
+
+// Role says what a user may do.
+type Role string
+
+// The roles.
+const (
+	Shopper  Role = "shopper"
+	Merchant Role = "merchant"
+	Admin    Role = "admin"
+)
+
+// Staff is a user with the role and shops that MySQL gives them.
+type Staff struct {
+	ID   int64
+	Role Role
+	// Shops are those a merchant works for. An admin needs none.
+	Shops []int64
+}
+
+// MayManage fails with fault.ErrForbidden unless the shop is this person's to see and change.
+func (s Staff) MayManage(shopID int64) error {
+	if s.Role == Admin || (s.Role == Merchant && slices.Contains(s.Shops, shopID)) {
+		return nil
+	}
+	return fault.ErrForbidden
+}
+
+const (
+	roleCacheTime = 500 * time.Millisecond // a change of role takes effect within a second
+	roleCacheSize = 10_000
+)
+
+// Roles looks up what users may do.
+type Roles struct {
+	db    *sqlx.DB
+	cache *otter.Cache[int64, Staff]
+}
+
+// NewRoles makes the role directory.
+func NewRoles(db *sqlx.DB) *Roles {
+	return &Roles{db: db, cache: otter.Must(&otter.Options[int64, Staff]{
+		MaximumSize:      roleCacheSize,
+		ExpiryCalculator: otter.ExpiryWriting[int64, Staff](roleCacheTime),
+		Logger:           &otter.NoopLogger{},
+	})}
+}
+
+// Of returns a user's role. A user without a row, as load tests make them, is a shopper.
+func (r *Roles) Of(ctx context.Context, userID int64) (Staff, error) {
+	return r.cache.Get(ctx, userID, otter.LoaderFunc[int64, Staff](r.load))
+}
+
+// Close stops the cache's clean-up.
+func (r *Roles) Close() { r.cache.StopAllGoroutines() }
+
+func (r *Roles) load(ctx context.Context, userID int64) (Staff, error) {
+	var rows []struct {
+		Role   Role  `db:"role"`
+		ShopID int64 `db:"shop_id"`
+	}
+	err := r.db.SelectContext(ctx, &rows, `
+		SELECT u.role, COALESCE(s.shop_id, 0) AS shop_id
+		FROM tb_user u LEFT JOIN tb_shop_staff s ON s.user_id = u.id WHERE u.id = ?`, userID)
+	staff := Staff{ID: userID, Role: Shopper}
+	for _, row := range rows {
+		staff.Role = row.Role
+		if row.ShopID != 0 {
+			staff.Shops = append(staff.Shops, row.ShopID)
+		}
+	}
+	return staff, err
+}

@@ -1,0 +1,93 @@
+package account
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"snapup/internal/batch"
+	"snapup/internal/fault"
+	"snapup/internal/redisx"
+)
+
+const (
+	sessionLifetime = 30 * time.Minute
+	maxTokenBytes   = 128
+)
+
+// Sessions are login tokens, kept in Redis as the course lays them out. Nothing is cached,
+// so a logout takes effect everywhere at once.
+type Sessions struct {
+	redis   redis.UniversalClient
+	lookups *batch.Batcher[sessionLookup]
+}
+
+type sessionLookup struct {
+	token  string
+	userID int64
+}
+
+// NewSessions makes the session store.
+func NewSessions(client redis.UniversalClient) *Sessions {
+	s := &Sessions{redis: client}
+	limits := batch.Limits{Size: 1000, Queued: 20, Wait: 500 * time.Millisecond, Timeout: 900 * time.Millisecond}
+	s.lookups = batch.New(limits, s.lookUp)
+	return s
+}
+
+func sessionKey(token string) string { return "login:token:" + token }
+
+// Start logs user in and returns the token.
+func (s *Sessions) Start(ctx context.Context, user User) (string, error) {
+	var secret [16]byte
+	_, _ = rand.Read(secret[:]) // never fails
+	token := hex.EncodeToString(secret[:])
+	_, err := s.redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+		pipe.HSet(ctx, sessionKey(token), "id", user.ID, "nickName", user.NickName, "icon", user.Icon)
+		pipe.Expire(ctx, sessionKey(token), sessionLifetime)
+		return nil
+	})
+	return token, err
+}
+
+// UserID returns who holds token, and renews it. It fails with fault.ErrUnauthorized if nobody does.
+func (s *Sessions) UserID(token string) (int64, error) {
+	if token == "" || len(token) > maxTokenBytes {
+		return 0, fault.ErrUnauthorized
+	}
+	found, err := s.lookups.Do(sessionLookup{token: token})
+	if err == nil && found.userID <= 0 {
+		return 0, fault.ErrUnauthorized
+	}
+	return found.userID, err
+}
+
+// Renew extends token's life without waiting for Redis.
+func (s *Sessions) Renew(token string) {
+	if token != "" && len(token) <= maxTokenBytes {
+		s.lookups.Send(sessionLookup{token: token})
+	}
+}
+
+func (s *Sessions) lookUp(ctx context.Context, lookups []sessionLookup) error {
+	pipe := s.redis.Pipeline()
+	replies := make([]*redis.StringCmd, len(lookups))
+	for i, lookup := range lookups {
+		key := sessionKey(lookup.token)
+		replies[i] = pipe.HGet(ctx, key, "id")
+		pipe.Expire(ctx, key, sessionLifetime)
+	}
+	_, _ = pipe.Exec(ctx) // each reply has its own error
+	for i, reply := range replies {
+		if err := redisx.IgnoreNil(reply.Err()); err != nil && !redis.HasErrorPrefix(err, "WRONGTYPE") {
+			return fmt.Errorf("%w: %w", fault.ErrBusy, err)
+		}
+		lookups[i].userID, _ = strconv.ParseInt(reply.Val(), 10, 64)
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"snapup/internal/account"
+	"snapup/internal/fault"
+	"snapup/internal/httpapi"
+	"snapup/internal/mysqlx"
+	"snapup/internal/redisx"
+)
+
+// API is a running instance of cmd/api.
+type API struct {
+	Stores
+	*httpapi.Server
+	// Addr is where it listens.
+	Addr string
+
+	settings APISettings
+	log      zerolog.Logger
+	listener net.Listener
+	stopping atomic.Bool
+	tasks    tasks
+}
+
+// NewAPI checks Redis, migrates MySQL and takes the listening address. Run must follow.
+func NewAPI(ctx context.Context, settings APISettings, log zerolog.Logger) (*API, error) {
+	stores, err := OpenStores(settings.Stores)
+	if err != nil {
+		return nil, err
+	}
+	a := &API{Stores: stores, settings: settings, log: log}
+	a.tasks.onClose(stores.Close)
+	if err := a.prepare(ctx); err != nil {
+		a.tasks.close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *API) prepare(ctx context.Context) (err error) {
+	if err := a.Ping(ctx); err != nil {
+		return err
+	}
+	if err := redisx.CheckDurability(ctx, a.Redis, a.settings.Durability); err != nil {
+		return err
+	}
+	if err := mysqlx.Migrate(ctx, a.settings.MySQLDSN); err != nil {
+		return err
+	}
+	services := httpapi.Services{Log: a.log, TrustedProxies: a.settings.TrustedProxies, Ready: a.ready}
+	// Each step fills in its feature's services, and may use those of the steps before it.
+	for _, wire := range []func(context.Context, *httpapi.Services) error{
+		a.wireSessions,
+	} {
+		if err := wire(ctx, &services); err != nil {
+			return err
+		}
+	}
+	a.Server = httpapi.New(services)
+	if a.listener, err = (&net.ListenConfig{}).Listen(ctx, "tcp", a.settings.Listen); err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	a.Addr = a.listener.Addr().String()
+	return nil
+}
+
+func (a *API) wireSessions(_ context.Context, s *httpapi.Services) error {
+	s.Sessions, s.Roles = account.NewSessions(a.Redis), account.NewRoles(a.DB)
+	a.tasks.onClose(s.Roles.Close)
+	return nil
+}
+
+// Run serves until ctx ends. Requests in flight finish before the background work stops.
+func (a *API) Run(ctx context.Context) error {
+	defer a.tasks.close()
+	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { a.tasks.run(background) })
+	defer running.Wait()
+	defer stopBackground()
+
+	defer context.AfterFunc(ctx, func() { a.stopping.Store(true) })()
+	a.log.Info().Str("address", a.Addr).Msg("serving")
+	return serve(ctx, a.listener, a.Server, a.settings.MaxConnections)
+}
+
+// ready leaves MySQL out, because purchases go on without it.
+func (a *API) ready(ctx context.Context) error {
+	if a.stopping.Load() {
+		return fault.ErrBusy
+	}
+	if err := a.Redis.Ping(ctx).Err(); err != nil {
+		return fmt.Errorf("%w: %w", fault.ErrBusy, err)
+	}
+	return nil
+}

@@ -1,0 +1,25 @@
+package app
+
+import (
+	"net/netip"
+
+	"snapup/internal/config"
+	"snapup/internal/redisx"
+)
+
+// APISettings are the flags of the API. A feature with flags of its own has its Settings embedded here.
+type APISettings struct {
+	config.Stores
+	Listen         string            `help:"Address to serve on." default:"127.0.0.1:8081"`
+	Durability     redisx.Durability `help:"disk: answer after Redis has synced the order. trusted: the same, on a Redis that hides CONFIG. memory: go without the sync." enum:"disk,trusted,memory" default:"disk"`
+	TrustedProxies []netip.Prefix    `help:"Networks of the proxies whose X-Forwarded-For is believed." placeholder:"10.0.0.0/8"`
+	MaxConnections int               `help:"Open connections past which new ones wait." default:"20000"`
+
+	// Dev is set by `snapup dev` alone, and turns on what must not exist in production.
+	Dev bool `kong:"-"`
+}
+
+// WorkerSettings are the flags of the order worker.
+type WorkerSettings struct {
+	config.Stores
+}

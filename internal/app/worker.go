@@ -1,0 +1,43 @@
+package app
+
+import (
+	"context"
+
+	"github.com/rs/zerolog"
+
+	"snapup/internal/loop"
+	"snapup/internal/mysqlx"
+)
+
+// Worker is a running instance of cmd/order-worker.
+type Worker struct {
+	Stores
+	settings WorkerSettings
+	log      zerolog.Logger
+	tasks    tasks
+}
+
+// RunWorker waits for the stores and the schema, then works until ctx ends.
+func RunWorker(ctx context.Context, settings WorkerSettings, log zerolog.Logger) error {
+	stores, err := OpenStores(settings.Stores)
+	if err != nil {
+		return err
+	}
+	w := &Worker{Stores: stores, settings: settings, log: log}
+	w.tasks.onClose(stores.Close)
+	defer w.tasks.close()
+
+	_ = loop.Retry(ctx, log, "waiting for the database", func(ctx context.Context) error { return mysqlx.CheckSchema(ctx, w.DB) })
+	if ctx.Err() != nil {
+		return nil
+	}
+	// Each step adds its feature's loops.
+	for _, wire := range []func(context.Context) error{} {
+		if err := wire(ctx); err != nil {
+			return err
+		}
+	}
+	log.Info().Msg("working")
+	w.tasks.run(ctx)
+	return nil
+}

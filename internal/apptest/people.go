@@ -1,0 +1,64 @@
+package apptest
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"snapup/internal/account"
+)
+
+// Person is a logged-in user.
+type Person struct {
+	ID    int64
+	Phone string
+	Token string
+}
+
+// Nobody is a caller without a token.
+var Nobody Person
+
+var lastPerson atomic.Int64
+
+// Person registers a user and logs them in. A merchant works for the shops given.
+func (s *Stack) Person(role account.Role, shopIDs ...int64) Person {
+	s.t.Helper()
+	number := lastPerson.Add(1)
+	phone, nickName := fmt.Sprintf("139%08d", number), fmt.Sprintf("person_%d", number)
+	id := s.Exec(`INSERT INTO tb_user (phone, nick_name, role) VALUES (?, ?, ?)`, phone, nickName, role)
+	for _, shopID := range shopIDs {
+		s.Exec(`INSERT INTO tb_shop_staff (user_id, shop_id) VALUES (?, ?)`, id, shopID)
+	}
+	token, err := account.NewSessions(s.Redis).Start(s.t.Context(), account.User{ID: id, NickName: nickName})
+	Must(s.t, err)
+	return Person{ID: id, Phone: phone, Token: token}
+}
+
+// Buyers makes people who exist only as token hashes in Redis, as load tests write them.
+func (s *Stack) Buyers(count int) []Person {
+	s.t.Helper()
+	buyers := make([]Person, count)
+	for i := range buyers {
+		id := 1_000_000 + lastPerson.Add(1)
+		buyers[i] = Person{ID: id, Token: fmt.Sprintf("%032x", id)}
+	}
+	s.LogIn(buyers...)
+	return buyers
+}
+
+// LogIn writes these people's tokens to Redis, as is needed again after it was wiped.
+func (s *Stack) LogIn(people ...Person) {
+	s.t.Helper()
+	pipe := s.Redis.Pipeline()
+	for _, person := range people {
+		pipe.HSet(s.t.Context(), "login:token:"+person.Token, "id", person.ID, "nickName", "buyer", "icon", "")
+	}
+	_, err := pipe.Exec(s.t.Context())
+	Must(s.t, err)
+}
+
+// Shop inserts a shop straight into MySQL.
+func (s *Stack) Shop() int64 {
+	s.t.Helper()
+	return s.Exec(`INSERT INTO tb_shop (name, type_id, images, address, x, y, sold, comments, score)
+		VALUES ('拾光小馆', 1, '', '杏花街 1 号', 120.15, 30.33, 0, 0, 45)`)
+}

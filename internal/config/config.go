@@ -1,0 +1,78 @@
+// Package config holds the command-line handling and the settings that all three programs share.
+package config
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+	_ "time/tzdata" // the container image has no zone files
+
+	"github.com/alecthomas/kong"
+	"github.com/rs/zerolog"
+)
+
+// Version is set by the build.
+var Version = "dev"
+
+// Common are the flags of every program.
+type Common struct {
+	Version   kong.VersionFlag `help:"Print the version." env:"-"`
+	LogLevel  string           `help:"Least severe level to log: ${enum}." enum:"debug,info,warn,error" default:"info"`
+	LogFormat string           `help:"Log format: ${enum}." enum:"json,text" default:"json"`
+	TimeZone  string           `help:"Zone of times given without an offset, and of calendar days. Default: the host's." placeholder:"Asia/Shanghai"`
+}
+
+// Stores say where Redis and MySQL are.
+type Stores struct {
+	RedisURL    string `name:"redis-url" help:"Redis as redis:// or rediss://. Add ?master_name=NAME for Sentinel or ?cluster=true for Cluster, and &addr=HOST:PORT for each further node." placeholder:"URL"`
+	RedisCAFile string `name:"redis-ca-file" help:"PEM file of the authority that signed Redis's certificate. Default: the system's." placeholder:"FILE"`
+	MySQLDSN    string `name:"mysql-dsn" help:"MySQL or MariaDB as user:password@tcp(host:3306)/database." placeholder:"DSN"`
+}
+
+// Defaults returns settings as an empty command line and environment would leave them.
+func Defaults[Settings any]() Settings {
+	var settings Settings
+	if err := kong.ApplyDefaults(&settings); err != nil {
+		panic(err) // a wrong struct tag
+	}
+	return settings
+}
+
+// Main parses the command line into program and calls the chosen command's Run method, which may take
+// a context (ended by SIGINT or SIGTERM) and a zerolog.Logger. It exits non-zero if Run fails.
+func Main(name, description string, program any, common *Common) {
+	parser := kong.Must(program, kong.Name(name), kong.Description(description),
+		kong.DefaultEnvars("SNAPUP"), kong.Vars{"version": Version})
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(common.setZone())
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	command.BindTo(ctx, (*context.Context)(nil))
+	parser.FatalIfErrorf(command.Run(common.logger()))
+}
+
+func (c *Common) setZone() error {
+	if c.TimeZone == "" {
+		return nil
+	}
+	zone, err := time.LoadLocation(c.TimeZone)
+	if err != nil {
+		return fmt.Errorf("--time-zone: %w; use a name such as Asia/Shanghai", err)
+	}
+	time.Local = zone
+	return nil
+}
+
+func (c *Common) logger() zerolog.Logger {
+	level, _ := zerolog.ParseLevel(c.LogLevel) // the flag's enum has vetted it
+	log := zerolog.New(os.Stderr).Level(level).With().Timestamp().Logger()
+	if c.LogFormat == "text" {
+		return log.Output(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly})
+	}
+	return log
+}

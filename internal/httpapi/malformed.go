@@ -1,0 +1,74 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"snapup/internal/fault"
+)
+
+// huma refuses malformed requests before a handler runs, and has only these globals to shape its answer.
+func init() {
+	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
+		return malformed(false, status, message, causes)
+	}
+	huma.NewErrorWithContext = func(ctx huma.Context, status int, message string, causes ...error) huma.StatusError {
+		return malformed(wantsEnglish(ctx.Header("Accept-Language")), status, message, causes)
+	}
+}
+
+// chineseCauses translates huma's messages by their opening words.
+var chineseCauses = [][2]string{
+	{"expected integer", "必须是整数"}, {"invalid integer", "必须是整数"},
+	{"expected number", "必须是范围内的数字"}, {"invalid float", "必须是数字"},
+	{"expected boolean", "必须是 true 或 false"}, {"invalid boolean", "必须是 true 或 false"},
+	{"expected string", "必须是字符串"}, {"expected array", "必须是数组"}, {"expected object", "必须是 JSON 对象"},
+	{"expected value to be one of", "必须是以下之一："}, {"expected required property", "缺少字段："},
+	{"required", "不能为空"}, {"request body is required", "不能为空"},
+}
+
+func malformed(english bool, status int, message string, causes []error) *refusal {
+	switch status {
+	case http.StatusRequestEntityTooLarge:
+		return newRefusal(fault.New(fault.TooLarge, "请求过大（%s）", "%s", message), english)
+	case http.StatusInternalServerError:
+		return newRefusal(errInternal, english)
+	}
+	field := "body"
+	if len(causes) > 0 {
+		field, message = fieldAndCause(causes[0])
+	}
+	chinese := "格式错误（" + message + "）"
+	for _, pair := range chineseCauses {
+		if rest, found := strings.CutPrefix(message, pair[0]); found {
+			if chinese = pair[1]; strings.HasSuffix(chinese, "：") {
+				chinese += strings.TrimSpace(strings.TrimSuffix(rest, " to be present"))
+			}
+			break
+		}
+	}
+	answer := newRefusal(fault.Field(field, "%[1]s", "%[2]s", chinese, message), english)
+	answer.status = http.StatusBadRequest
+	return answer
+}
+
+func fieldAndCause(err error) (field, cause string) {
+	if overflow, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return overflow.Field, "expected number that fits " + overflow.Type.Kind().String()
+	}
+	detail, ok := errors.AsType[*huma.ErrorDetail](err)
+	if !ok {
+		return "body", err.Error()
+	}
+	if _, name, nested := strings.Cut(detail.Location, "."); nested {
+		return name, detail.Message
+	}
+	return detail.Location, detail.Message
+}
+
+// refuseMalformedID is the hot routes' form of the answer above.
+var refuseMalformedID = refuseAs(http.StatusBadRequest, fault.Field("id", "必须是整数", "invalid integer"))

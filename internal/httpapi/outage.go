@@ -1,0 +1,39 @@
+package httpapi
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/redis/go-redis/v9"
+
+	"snapup/internal/fault"
+	"snapup/internal/mysqlx"
+)
+
+var errOutcomeUnknown = fault.New(fault.OutcomeUnknown,
+	"暂时无法确认结果，请稍后查看或重试", "The outcome is not known yet; check or try again shortly")
+
+// isOutage tells a store that is down or overloaded from a fault in this program.
+func isOutage(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	lost := []error{context.Canceled, io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, mysql.ErrInvalidConn, redis.ErrPoolTimeout}
+	refusing := []string{"LOADING", "OOM", "READONLY", "CLUSTERDOWN", "MASTERDOWN", "NOREPLICAS", "BUSY", "TRYAGAIN"}
+	return network ||
+		slices.ContainsFunc(lost, func(known error) bool { return errors.Is(err, known) }) ||
+		slices.ContainsFunc(refusing, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) }) ||
+		mysqlx.HasNumber(err, 1040, 1053, 1205, 1213) // too many connections, shutdown, lock timeout, deadlock
+}
+
+// outageRefusal admits that a write may have gone through before its store fell silent.
+func outageRefusal(r *http.Request) *fault.Error {
+	if r.Method == http.MethodGet {
+		return fault.ErrBusy
+	}
+	return errOutcomeUnknown
+}

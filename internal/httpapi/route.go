@@ -1,0 +1,125 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+)
+
+const (
+	defaultMaxBodyBytes = 64 << 10
+	handlerTimeout      = 10 * time.Second
+)
+
+// Route describes one operation.
+type Route struct {
+	Method, Path string
+	Access       Access
+	Summary      string
+	// MaxBodyBytes and Timeout have defaults that suit small JSON calls.
+	MaxBodyBytes int64
+	Timeout      time.Duration
+}
+
+func newRoute(methodAndPath string, access Access, summary string) Route {
+	method, path, _ := strings.Cut(methodAndPath, " ")
+	return Route{Method: method, Path: path, Access: access, Summary: summary}
+}
+
+// none is the input of a route that takes nothing, or the data of one that returns nothing.
+type none struct{}
+
+// byID is the input of a route that takes only the id in its path.
+type byID struct {
+	ID int64 `path:"id"`
+}
+
+// paged is embedded in the input of a list.
+type paged struct {
+	Current int `query:"current" doc:"Page number, from 1."`
+}
+
+type reply[T any] struct{ Body envelope[T] }
+
+// handle adds a typed route. Its result goes out as the envelope's data, and its error as a refusal.
+func handle[In, Out any](s *Server, route Route, do func(ctx context.Context, in *In) (Out, error)) {
+	handleRaw(s, route, func(ctx context.Context, in *In) (*reply[Out], error) {
+		out, err := do(ctx, in)
+		return &reply[Out]{succeed(out)}, err
+	})
+}
+
+// handleRaw adds a typed route whose result is huma's own output type: a file or a stream, not an envelope.
+func handleRaw[In, Out any](s *Server, route Route, do func(ctx context.Context, in *In) (*Out, error)) {
+	operation := s.describe(route)
+	operation.Middlewares = huma.Middlewares{s.admit(route)}
+	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := do(ctx, in)
+		if err != nil {
+			return nil, s.refusalOf(callOf(ctx).request, err)
+		}
+		return out, nil
+	})
+}
+
+// handleHot adds a route served by a plain handler, which checks access and writes the envelope itself.
+// In and Out only describe it in the reference.
+func handleHot[In, Out any](s *Server, route Route, handler http.HandlerFunc) {
+	operation := s.describe(route)
+	huma.Register(s.api, operation, func(context.Context, *In) (*reply[Out], error) { return nil, http.ErrNotSupported })
+	s.router.Method(route.Method, route.Path, handler) // replaces the typed handler
+}
+
+func (s *Server) describe(route Route) huma.Operation {
+	s.routes = append(s.routes, route)
+	operation := huma.Operation{
+		OperationID:   huma.GenerateOperationID(route.Method, route.Path, none{}),
+		Method:        route.Method,
+		Path:          route.Path,
+		Summary:       route.Summary,
+		Description:   accessNotes[route.Access],
+		Tags:          []string{strings.Split(route.Path, "/")[1]},
+		DefaultStatus: http.StatusOK,
+		MaxBodyBytes:  cmp.Or(route.MaxBodyBytes, defaultMaxBodyBytes),
+	}
+	if route.Access != Anyone {
+		operation.Security = []map[string][]string{{tokenScheme: {}}}
+	}
+	return operation
+}
+
+// admit checks access before the body is read, and gives the handler its caller and deadline.
+func (s *Server) admit(route Route) func(huma.Context, func(huma.Context)) {
+	return func(hctx huma.Context, next func(huma.Context)) {
+		r, w := humachi.Unwrap(hctx)
+		ctx, cancel := context.WithTimeout(r.Context(), cmp.Or(route.Timeout, handlerTimeout))
+		defer cancel()
+		call, err := s.identify(ctx, r, route.Access)
+		if err != nil {
+			s.refuse(w, r, err)
+			return
+		}
+		if mediaType := r.Header.Get("Content-Type"); !strings.HasPrefix(mediaType, "multipart/") {
+			r.Header.Set("Content-Type", "application/json") // curl -d calls JSON a form
+		}
+		w.Header()["X-Content-Type-Options"] = noSniff
+		next(huma.WithContext(hctx, context.WithValue(ctx, callKey{}, call)))
+	}
+}
+
+// succeed leaves out data that is none or a nil pointer, and sends a nil slice as [].
+func succeed[T any](data T) envelope[T] {
+	switch value := reflect.ValueOf(&data).Elem(); {
+	case value.Type() == reflect.TypeFor[none](), value.Kind() == reflect.Pointer && value.IsNil():
+		return envelope[T]{Success: true}
+	case value.Kind() == reflect.Slice && value.IsNil():
+		value.Set(reflect.MakeSlice(value.Type(), 0, 0))
+	}
+	return envelope[T]{Success: true, Data: &data}
+}

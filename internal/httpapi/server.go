@@ -1,0 +1,65 @@
+// Package httpapi serves the features over HTTP: routes, access and the envelope.
+package httpapi
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-chi/chi/v5"
+	"github.com/rs/zerolog"
+
+	"snapup/internal/account"
+	"snapup/internal/fault"
+)
+
+// Services are what the routes call.
+type Services struct {
+	Log            zerolog.Logger
+	TrustedProxies []netip.Prefix
+	// Ready fails while this instance should get no traffic.
+	Ready func(context.Context) error
+
+	Sessions *account.Sessions
+
+	Roles *account.Roles
+}
+
+// Server is the API's http.Handler.
+type Server struct {
+	Services
+	router    *chi.Mux
+	api       huma.API
+	routes    []Route
+	clientIP  func(http.Handler) http.Handler
+	outageLog zerolog.Logger
+}
+
+// New builds every route.
+func New(services Services) *Server {
+	s := &Server{Services: services, router: chi.NewMux()}
+	s.api = newReference(s.router)
+	s.clientIP = clientIPMiddleware(services.TrustedProxies)
+	s.outageLog = services.Log.Sample(outageSampler())
+	s.router.NotFound(refuseAs(http.StatusNotFound, fault.New(fault.NotFound, "接口不存在", "There is no such route")))
+	s.router.MethodNotAllowed(refuseAs(http.StatusMethodNotAllowed,
+		fault.New(fault.Invalid, "该接口不支持这个请求方法", "This route does not take that method")))
+
+	s.probeRoutes()
+
+	return s
+}
+
+// ServeHTTP answers each route with and without the /api prefix that the course's pages use.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, "/api/") {
+		http.StripPrefix("/api", s.router).ServeHTTP(w, r)
+		return
+	}
+	s.router.ServeHTTP(w, r)
+}
+
+// Routes lists every route with who may call it.
+func (s *Server) Routes() []Route { return s.routes }

@@ -1,0 +1,123 @@
+// Package mysqlx opens MySQL or MariaDB with the session settings the product relies on.
+package mysqlx
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jmoiron/sqlx"
+)
+
+const (
+	maxConnections  = 24
+	deadlockRetries = 5
+)
+
+// Open returns a pool. It does not connect yet.
+func Open(dsn string) (*sqlx.DB, error) {
+	// The server drops a silent session after a few seconds, so a frozen process cannot keep row locks.
+	return open(dsn, 30*time.Second, map[string]string{
+		"wait_timeout": "5", "net_read_timeout": "5", "net_write_timeout": "5", "innodb_lock_wait_timeout": "10",
+	})
+}
+
+func open(dsn string, ioTimeout time.Duration, session map[string]string) (*sqlx.DB, error) {
+	const form = "the form is user:password@tcp(host:3306)/database"
+	dsn = strings.TrimSpace(dsn)
+	if dsn == "" {
+		return nil, errors.New("set --mysql-dsn or SNAPUP_MYSQL_DSN; " + form)
+	}
+	config, err := mysql.ParseDSN(dsn)
+	if err != nil {
+		return nil, fmt.Errorf("--mysql-dsn: %w; %s", err, form)
+	}
+	if config.DBName == "" {
+		return nil, errors.New("--mysql-dsn names no database; " + form)
+	}
+	config.ParseTime, config.Loc = true, time.UTC
+	config.InterpolateParams, config.RejectReadOnly = true, true
+	config.ClientFoundRows, config.MultiStatements = false, false
+	config.Timeout = cmp.Or(config.Timeout, 2*time.Second)
+	config.ReadTimeout, config.WriteTimeout = cmp.Or(config.ReadTimeout, ioTimeout), cmp.Or(config.WriteTimeout, ioTimeout)
+	config.Logger = &mysql.NopLogger{} // every failure also comes back as an error
+	params := map[string]string{"time_zone": "'+00:00'", "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"}
+	maps.Copy(session, config.Params)
+	maps.Copy(session, params)
+	config.Params = session
+	if err := config.Apply(mysql.Charset("utf8mb4", "utf8mb4_general_ci")); err != nil {
+		return nil, err
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, fmt.Errorf("--mysql-dsn: %w", err)
+	}
+	db := sqlx.NewDb(sql.OpenDB(connector), "mysql")
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	db.SetConnMaxIdleTime(2 * time.Second) // cleaned up to twice as late, and still before wait_timeout
+	db.SetConnMaxLifetime(5 * time.Minute)
+	return db, nil
+}
+
+// InTx runs work in a READ COMMITTED transaction, again from the start after a deadlock.
+// An error from the commit itself does not prove that nothing was committed.
+func InTx(ctx context.Context, db *sqlx.DB, work func(tx *sqlx.Tx) error) error {
+	for attempt := 0; ; attempt++ {
+		err := transact(ctx, db, sql.TxOptions{Isolation: sql.LevelReadCommitted}, work)
+		if attempt == deadlockRetries || !HasNumber(err, 1213) {
+			return err
+		}
+	}
+}
+
+// InSnapshot runs reads that all see the database at one moment.
+func InSnapshot(ctx context.Context, db *sqlx.DB, read func(tx *sqlx.Tx) error) error {
+	return transact(ctx, db, sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, read)
+}
+
+func transact(ctx context.Context, db *sqlx.DB, options sql.TxOptions, work func(tx *sqlx.Tx) error) error {
+	tx, err := db.BeginTxx(ctx, &options)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// SelectIn is Select for a query whose slice arguments stand for IN (?) lists. The slices must not be empty.
+func SelectIn(ctx context.Context, db sqlx.QueryerContext, dest any, query string, args ...any) error {
+	query, args, err := sqlx.In(query, args...)
+	if err != nil {
+		return err
+	}
+	return sqlx.SelectContext(ctx, db, dest, query, args...)
+}
+
+// ExecIn is Exec with IN (?) lists, as in SelectIn.
+func ExecIn(ctx context.Context, db sqlx.ExecerContext, query string, args ...any) (sql.Result, error) {
+	query, args, err := sqlx.In(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	return db.ExecContext(ctx, query, args...)
+}
+
+// IsDuplicate reports whether a unique key refused the statement.
+func IsDuplicate(err error) bool { return HasNumber(err, 1062) }
+
+// HasNumber reports whether the server answered with one of these error numbers.
+func HasNumber(err error, numbers ...uint16) bool {
+	answer, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, answer.Number)
+}

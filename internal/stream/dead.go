@@ -1,0 +1,57 @@
+package stream
+
+import (
+	"context"
+	"maps"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// The fields that a dead letter has beside those of its entry.
+const (
+	FieldReason       = "reason"
+	FieldSourceStream = "sourceStream"
+	FieldSourceEntry  = "sourceEntry"
+)
+
+// bury copies entries to the dead stream. A crash before their acknowledgement leaves a second copy, never none.
+func (c *Consumer) bury(ctx context.Context, rejections []Rejection) error {
+	pipe := c.Redis.Pipeline()
+	for _, rejection := range rejections {
+		fields := map[string]any{}
+		maps.Copy(fields, rejection.Entry.Values)
+		fields[FieldReason], fields[FieldSourceStream], fields[FieldSourceEntry] = rejection.Reason, c.Stream, rejection.Entry.ID
+		pipe.XAdd(ctx, &redis.XAddArgs{Stream: c.DeadStream, Values: fields})
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return err
+	}
+	if len(rejections) > 0 {
+		c.Log.Error().Int("entries", len(rejections)).Str("firstReason", rejections[0].Reason).Msg("moved to " + c.DeadStream)
+	}
+	return nil
+}
+
+// ReplayDead offers every dead letter to handle again, and deletes those it does not reject.
+func ReplayDead(ctx context.Context, client redis.Cmdable, deadStream string, pageSize int, handle Handler) error {
+	return Scan(ctx, client, deadStream, pageSize, func(letters []redis.XMessage) error {
+		rejections, err := handle(ctx, letters)
+		if err != nil {
+			return err
+		}
+		stillDead := map[string]bool{}
+		for _, rejection := range rejections {
+			stillDead[rejection.Entry.ID] = true
+		}
+		var done []string
+		for _, letter := range letters {
+			if !stillDead[letter.ID] {
+				done = append(done, letter.ID)
+			}
+		}
+		if len(done) == 0 {
+			return nil
+		}
+		return client.XDel(ctx, deadStream, done...).Err()
+	})
+}

@@ -1,0 +1,62 @@
+package stream
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Pending counts the entries that a group has read and not acknowledged.
+func Pending(ctx context.Context, client redis.Cmdable, stream, group string) (int64, error) {
+	summary, err := client.XPending(ctx, stream, group).Result()
+	if redis.HasErrorPrefix(err, "NOGROUP") {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	return summary.Count, nil
+}
+
+// ReplayPending claims and handles every pending entry now, whoever holds it. It stops at the first failure.
+func (c *Consumer) ReplayPending(ctx context.Context) error {
+	if err := c.tidy(ctx, "stay"); err != nil {
+		return err
+	}
+	defer c.leave(ctx)
+	for c.claimCursor = "0-0"; c.claimCursor != ""; {
+		entries, err := c.claim(ctx, 0)
+		if err != nil {
+			return err
+		}
+		if len(entries) == 0 {
+			continue
+		}
+		if err := c.handle(ctx, entries); err != nil {
+			return err
+		}
+		if err := c.finish(ctx, entries); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Scan visits a stream's entries page by page, oldest first, and changes nothing.
+// Entries added after it began are left out.
+func Scan(ctx context.Context, client redis.Cmdable, stream string, pageSize int, visit func([]redis.XMessage) error) error {
+	newest, err := client.XRevRangeN(ctx, stream, "+", "-", 1).Result()
+	if err != nil || len(newest) == 0 {
+		return err
+	}
+	for start := "-"; ; {
+		page, err := client.XRangeN(ctx, stream, start, newest[0].ID, int64(pageSize)).Result()
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		if err := visit(page); err != nil {
+			return err
+		}
+		start = "(" + page[len(page)-1].ID
+	}
+}
