@@ -1,6 +1,7 @@
 package localstack
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -28,10 +29,16 @@ type home struct {
 	password string
 }
 
-func openHome(dir string) (h home, err error) {
+// openHome makes sure that the named server is not running in dir before it changes anything there.
+func openHome(ctx context.Context, dir, server string) (h home, err error) {
 	if h.dir, err = privateDir(dir); err != nil {
 		return h, err
 	}
+	pidFile, err := claimPIDFile(ctx, h.dir, server)
+	if err != nil {
+		return h, err
+	}
+	defer pidFile.Close()
 	if h.password, err = h.read("password"); err != nil {
 		return h, err
 	}

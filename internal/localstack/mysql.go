@@ -37,7 +37,7 @@ func StartMySQL(ctx context.Context, opts MySQLOptions) (*MySQL, error) {
 		return nil, err
 	}
 	m := &MySQL{}
-	if m.home, err = openHome(opts.Dir); err != nil {
+	if m.home, err = openHome(ctx, opts.Dir, "mysql"); err != nil {
 		return nil, fmt.Errorf("start mysql: %w", err)
 	}
 	dataDir := filepath.Join(m.home.dir, "data")
@@ -59,7 +59,7 @@ func StartMySQL(ctx context.Context, opts MySQLOptions) (*MySQL, error) {
 		"--skip-log-bin", "--performance-schema=OFF", "--loose-mysqlx=OFF",
 	)
 	m.Process, err = StartProcess(ctx, ProcessOptions{
-		Name: "mysql", Path: program.path, Args: args, Dir: m.home.dir,
+		Name: "mysql", Path: program.path, Args: append(args, rootArgs()...), Dir: m.home.dir,
 		// A starting server deletes the temporary tables it finds, so none may share a folder.
 		Env:   []string{"TMPDIR=."},
 		Ready: func(ctx context.Context) error { return m.Exec(ctx, "DO 1") },

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -33,9 +34,6 @@ func (p mysqlProgram) isMariaDB() bool { return strings.Contains(p.version, "Mar
 // args are the settings shared by initialising and running.
 func (p mysqlProgram) args(dataDir string, fast bool) []string {
 	args := []string{"--no-defaults", "--datadir=" + dataDir}
-	if os.Geteuid() == 0 {
-		args = append(args, "--user=root")
-	}
 	redoLog := "--innodb-redo-log-capacity="
 	if p.isMariaDB() {
 		redoLog = "--innodb-log-file-size="
@@ -46,6 +44,15 @@ func (p mysqlProgram) args(dataDir string, fast bool) []string {
 			"--innodb-file-per-table=OFF", "--loose-debug-no-sync")
 	}
 	return append(args, redoLog+"256M", "--innodb-buffer-pool-size=512M", "--innodb-flush-log-at-trx-commit=1")
+}
+
+// rootArgs let the server run as root. MariaDB's installer must not get them:
+// it would change the owner of files in the system's own installation.
+func rootArgs() []string {
+	if os.Geteuid() == 0 {
+		return []string{"--user=root"}
+	}
+	return nil
 }
 
 // ensureData builds dataDir unless it exists.
@@ -95,7 +102,7 @@ func exists(path string) bool {
 }
 
 func (p mysqlProgram) initialise(ctx context.Context, dataDir string, fast bool) error {
-	program, args := p.path, append(p.args(dataDir, fast), "--initialize-insecure")
+	program, args := p.path, slices.Concat(p.args(dataDir, fast), rootArgs(), []string{"--initialize-insecure"})
 	if p.isMariaDB() {
 		var err error
 		if program, err = p.mariaDBInstaller(); err != nil {

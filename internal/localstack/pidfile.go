@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -12,7 +13,8 @@ import (
 // as long as that child, so a recorded id is trusted only while the lock is
 // held, and a reused id is never killed. A holder whose parent has died is a
 // leftover and is removed.
-func claimPIDFile(ctx context.Context, path string) (*os.File, error) {
+func claimPIDFile(ctx context.Context, dir, name string) (*os.File, error) {
+	path := filepath.Join(dir, name+".pid")
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err

@@ -104,7 +104,7 @@ func (p *Process) spawn(ctx context.Context) error {
 	if p.last != nil && !p.last.exited() {
 		return nil
 	}
-	pidFile, err := claimPIDFile(ctx, filepath.Join(p.opts.Dir, p.opts.Name+".pid"))
+	pidFile, err := claimPIDFile(ctx, p.opts.Dir, p.opts.Name)
 	if err != nil {
 		return err
 	}

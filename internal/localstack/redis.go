@@ -3,10 +3,13 @@ package localstack
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"strconv"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // RedisOptions describe a Redis server. By default it syncs every write to
@@ -22,34 +25,44 @@ type RedisOptions struct {
 type Redis struct {
 	*Process
 	home home
+	// tls is nil for a server that speaks plain TCP.
+	tls *tls.Config
 }
+
+var durableRedis = []string{"appendonly yes", "appendfsync always", `save ""`, "maxmemory-policy noeviction"}
 
 // StartRedis starts the server that SNAPUP_REDIS_SERVER names, or else the installed one.
 func StartRedis(ctx context.Context, opts RedisOptions) (*Redis, error) {
-	path, err := findServer("SNAPUP_REDIS_SERVER", "redis-server", "valkey-server")
+	h, err := openHome(ctx, opts.Dir, "redis")
 	if err != nil {
-		return nil, err
-	}
-	r := &Redis{}
-	if r.home, err = openHome(opts.Dir); err != nil {
 		return nil, fmt.Errorf("start redis: %w", err)
 	}
-	// The password goes in a file because any user can read a command line.
-	config := []string{
-		"bind " + loopback, "port " + strconv.Itoa(r.home.port), "requirepass " + r.home.password,
-		"appendonly yes", "appendfsync always", `save ""`, "maxmemory-policy noeviction",
-	}
-	if err := r.home.write("redis.conf", strings.Join(config, "\n")); err != nil {
-		return nil, fmt.Errorf("start redis: %w", err)
-	}
-	r.Process, err = StartProcess(ctx, ProcessOptions{
-		Name: "redis", Path: path, Dir: r.home.dir, Ready: r.ping,
-		Args: append([]string{"./redis.conf"}, opts.Args...),
-	})
-	if err != nil {
+	r := &Redis{home: h}
+	if err := r.launch(ctx, durableRedis, opts.Args); err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+// launch passes config in a file, because any user can read a command line.
+func (r *Redis) launch(ctx context.Context, config, args []string) error {
+	path, err := findServer("SNAPUP_REDIS_SERVER", "redis-server", "valkey-server")
+	if err != nil {
+		return err
+	}
+	port := "port "
+	if r.tls != nil {
+		port = "port 0\ntls-port "
+	}
+	own := []string{"bind " + loopback, port + strconv.Itoa(r.home.port), "requirepass " + r.home.password}
+	if err := r.home.write("redis.conf", strings.Join(append(own, config...), "\n")); err != nil {
+		return fmt.Errorf("start redis: %w", err)
+	}
+	r.Process, err = StartProcess(ctx, ProcessOptions{
+		Name: "redis", Path: path, Dir: r.home.dir, Ready: r.ping,
+		Args: append([]string{"./redis.conf"}, args...),
+	})
+	return err
 }
 
 // Addr is the server's host:port.
@@ -59,13 +72,31 @@ func (r *Redis) Addr() string { return loopbackAddr(r.home.port) }
 func (r *Redis) Password() string { return r.home.password }
 
 // URL is the server's address with its password, as SNAPUP_REDIS_URL takes it.
-func (r *Redis) URL() string { return "redis://:" + r.Password() + "@" + r.Addr() + "/0" }
+func (r *Redis) URL() string { return r.urlFor("", r.Password()) + "/0" }
+
+func (r *Redis) urlFor(user, password string) string {
+	scheme := "redis://"
+	if r.tls != nil {
+		scheme = "rediss://"
+	}
+	return scheme + user + ":" + password + "@" + r.Addr()
+}
+
+// Client connects to this one server with every right. The caller closes it.
+func (r *Redis) Client() *redis.Client {
+	return redis.NewClient(&redis.Options{
+		Addr: r.Addr(), Password: r.Password(), TLSConfig: r.tls, ContextTimeoutEnabled: true,
+	})
+}
 
 // ping speaks the protocol itself because go-redis logs every failed dial.
 func (r *Redis) ping(ctx context.Context) error {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", r.Addr())
 	if err != nil {
 		return err
+	}
+	if r.tls != nil {
+		conn = tls.Client(conn, r.tls)
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()

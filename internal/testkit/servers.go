@@ -61,3 +61,23 @@ func OwnMySQL(t testing.TB) (server *localstack.MySQL, dsn string) {
 	check(t, err)
 	return server, dsn
 }
+
+// Sentinel starts a Sentinel set for this test alone, in a folder of the test's.
+func Sentinel(t testing.TB, opts localstack.RedisSetOptions) *localstack.Sentinel {
+	t.Helper()
+	opts.Dir = t.TempDir()
+	set, err := localstack.StartSentinel(t.Context(), opts)
+	check(t, err)
+	t.Cleanup(set.Kill)
+	return set
+}
+
+// Cluster starts a Cluster for this test alone, in a folder of the test's.
+func Cluster(t testing.TB, opts localstack.RedisSetOptions) *localstack.Cluster {
+	t.Helper()
+	opts.Dir = t.TempDir()
+	cluster, err := localstack.StartCluster(t.Context(), opts)
+	check(t, err)
+	t.Cleanup(cluster.Kill)
+	return cluster
+}

@@ -1,0 +1,109 @@
+package localstack
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	clusterMasters = 3
+	clusterSlots   = 16384
+)
+
+// Cluster is a Redis Cluster of three masters with a replica each.
+type Cluster struct{ redisSet }
+
+// StartCluster returns once every slot is served and every master can fail over.
+func StartCluster(ctx context.Context, opts RedisSetOptions) (*Cluster, error) {
+	c := &Cluster{}
+	if err := c.build(ctx, opts, c.assemble); err != nil {
+		return nil, fmt.Errorf("start a Cluster: %w", err)
+	}
+	return c, nil
+}
+
+func (c *Cluster) assemble(ctx context.Context) error {
+	for range 2 * clusterMasters {
+		if err := c.join(ctx); err != nil {
+			return err
+		}
+	}
+	masters, replicas := c.nodes[:clusterMasters], c.nodes[clusterMasters:]
+	for i, master := range masters {
+		first, last := i*clusterSlots/clusterMasters, (i+1)*clusterSlots/clusterMasters-1
+		if err := master.says(ctx, "OK", "CLUSTER", "ADDSLOTSRANGE", first, last); err != nil {
+			return err
+		}
+		id, err := master.ask(ctx, "CLUSTER", "MYID")
+		if err != nil {
+			return err
+		}
+		// Refused until the replica has met its master.
+		if err := awaitAll(ctx, replicas[i:i+1], "OK", "CLUSTER", "REPLICATE", id); err != nil {
+			return err
+		}
+	}
+	if err := awaitAll(ctx, replicas, "master_link_status:up", "INFO", "replication"); err != nil {
+		return err
+	}
+	// A master votes only for a replica that it knows as one.
+	for _, replica := range replicas {
+		if err := awaitAll(ctx, c.nodes, fmt.Sprintf("[%s %d ", loopback, replica.home.port), "CLUSTER", "SLOTS"); err != nil {
+			return err
+		}
+	}
+	return awaitAll(ctx, c.nodes, "cluster_state:ok", "CLUSTER", "INFO")
+}
+
+// join starts one more node and introduces it to each of the others, which is quicker than gossip.
+func (c *Cluster) join(ctx context.Context) error {
+	busPort, err := FreePort()
+	if err != nil {
+		return err
+	}
+	if err := c.addNode(ctx, "cluster-enabled yes", "cluster-replica-validity-factor 0", "cluster-announce-ip "+loopback,
+		fmt.Sprint("cluster-port ", busPort), fmt.Sprint("cluster-node-timeout ", failureTimeoutMillis)); err != nil {
+		return err
+	}
+	others, node := c.nodes[:len(c.nodes)-1], c.nodes[len(c.nodes)-1]
+	if err := node.says(ctx, "OK", "CLUSTER", "SET-CONFIG-EPOCH", len(c.nodes)); err != nil {
+		return err
+	}
+	return awaitAll(ctx, others, "OK", "CLUSTER", "MEET", loopback, node.home.port, busPort)
+}
+
+// URL names every node.
+func (c *Cluster) URL() string { return c.url(c.nodes, "cluster=true") }
+
+// Master is the current master of key's slot. After that master is killed or
+// frozen, it waits for the failover.
+func (c *Cluster) Master(ctx context.Context, key string) (*Redis, error) {
+	return c.awaitMaster(ctx, c.nodes, func(ctx context.Context, witness, node *Redis) error {
+		if err := witness.says(ctx, "cluster_state:ok", "CLUSTER", "INFO"); err != nil {
+			return err
+		}
+		return witness.mapsKeyTo(ctx, key, node)
+	})
+}
+
+func (r *Redis) mapsKeyTo(ctx context.Context, key string, node *Redis) error {
+	client := r.Client()
+	defer client.Close()
+	slot, err := client.ClusterKeySlot(ctx, key).Result()
+	if err != nil {
+		return err
+	}
+	ranges, err := client.ClusterSlots(ctx).Result()
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(ranges, func(s redis.ClusterSlot) bool {
+		return s.Start <= int(slot) && int(slot) <= s.End && s.Nodes[0].Addr == node.Addr()
+	}) {
+		return fmt.Errorf("%s does not serve slot %d", node.Addr(), slot)
+	}
+	return nil
+}

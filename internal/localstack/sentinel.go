@@ -1,0 +1,73 @@
+package localstack
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+const (
+	// SentinelMasterName is the name under which the sentinels know the master.
+	SentinelMasterName = "snapup"
+	sentinelReplicas   = 2
+	sentinelCount      = 3
+	sentinelQuorum     = 2
+	// A failover that splits the vote is tried again after twice this long.
+	failoverTimeoutMillis = 5000
+)
+
+// Sentinel is a master with two replicas, watched by three sentinels.
+type Sentinel struct{ redisSet }
+
+// StartSentinel returns once the set is able to fail over.
+func StartSentinel(ctx context.Context, opts RedisSetOptions) (*Sentinel, error) {
+	s := &Sentinel{}
+	if err := s.build(ctx, opts, s.assemble); err != nil {
+		return nil, fmt.Errorf("start a Sentinel set: %w", err)
+	}
+	return s, nil
+}
+
+func (s *Sentinel) assemble(ctx context.Context) error {
+	if err := s.addNode(ctx); err != nil {
+		return err
+	}
+	master := fmt.Sprint(loopback, " ", s.nodes[0].home.port)
+	for range sentinelReplicas {
+		if err := s.addNode(ctx, "replicaof "+master); err != nil {
+			return err
+		}
+	}
+	// Sentinels look for replicas at once and then only every 10 s, so these come first.
+	if err := awaitAll(ctx, s.nodes[1:], "master_link_status:up", "INFO", "replication"); err != nil {
+		return err
+	}
+	config := []string{
+		fmt.Sprintf("sentinel monitor %s %s %d", SentinelMasterName, master, sentinelQuorum),
+		fmt.Sprintf("sentinel auth-pass %s %s", SentinelMasterName, s.home.password),
+		fmt.Sprintf("sentinel down-after-milliseconds %s %d", SentinelMasterName, failureTimeoutMillis),
+		fmt.Sprintf("sentinel failover-timeout %s %d", SentinelMasterName, failoverTimeoutMillis),
+		fmt.Sprintf("sentinel parallel-syncs %s %d", SentinelMasterName, sentinelReplicas),
+	}
+	for i := range sentinelCount {
+		sentinel, err := s.startMember(ctx, fmt.Sprintf("sentinel-%d", i), config, []string{"--sentinel"})
+		if err != nil {
+			return err
+		}
+		s.sentinels = append(s.sentinels, sentinel)
+	}
+	return awaitAll(ctx, s.sentinels, fmt.Sprintf("slaves=%d,sentinels=%d", sentinelReplicas, sentinelCount), "INFO", "sentinel")
+}
+
+// URL names the sentinels. Its user and password are good on the data nodes too.
+func (s *Sentinel) URL() string { return s.url(s.sentinels, "master_name="+SentinelMasterName) }
+
+// Sentinels are the three watching processes.
+func (s *Sentinel) Sentinels() []*Redis { return slices.Clone(s.sentinels) }
+
+// Master is the current master. After the master is killed or frozen, it waits for the failover.
+func (s *Sentinel) Master(ctx context.Context) (*Redis, error) {
+	return s.awaitMaster(ctx, s.sentinels, func(ctx context.Context, sentinel, node *Redis) error {
+		return sentinel.says(ctx, fmt.Sprint(node.home.port), "SENTINEL", "GET-MASTER-ADDR-BY-NAME", SentinelMasterName)
+	})
+}
