@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"snapup/internal/account"
+	"snapup/internal/app"
+	"snapup/internal/config"
+	"snapup/internal/mysqlx"
+)
+
+type tokenCommand struct {
+	config.Stores
+	Phone string       `help:"The account's mobile number." required:"" placeholder:"13800000000"`
+	Role  account.Role `help:"Make the account a shopper, merchant or admin. Default: its role stays, and a new one is a shopper."`
+	Shop  []int64      `help:"Every shop that a merchant works for. Default: their shops stay." placeholder:"ID"`
+}
+
+func (c *tokenCommand) Run(ctx context.Context) error {
+	stores, err := app.OpenStores(c.Stores)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+	if err := stores.Ping(ctx); err != nil {
+		return err
+	}
+	if err := mysqlx.Migrate(ctx, c.MySQLDSN); err != nil {
+		return err
+	}
+	user, err := account.Appoint(ctx, stores.DB, account.Appointment{Phone: c.Phone, Role: c.Role, ShopIDs: c.Shop})
+	if err != nil {
+		return err
+	}
+	token, err := account.NewSessions(stores.Redis).Start(ctx, user)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Println(token)
+	return err
+}

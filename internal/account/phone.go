@@ -1,0 +1,45 @@
+package account
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"snapup/internal/fault"
+	"snapup/internal/input"
+)
+
+// Every prefix from 13 to 19 passes, so that a newly issued one needs no release. The plus is
+// optional because an unescaped query turns it into a space.
+var mainlandMobile = regexp.MustCompile(`^(?:(?:\+|00)?86)?(1[3-9]\d{9})$`)
+
+// NormalizePhone returns the 11 digits of a mainland China mobile number, however it was typed or pasted.
+func NormalizePhone(field, typed string) (string, error) {
+	compact := strings.Map(dropSeparator, width.Fold.String(typed))
+	if compact == "" {
+		return "", input.Missing(field)
+	}
+	parts := mainlandMobile.FindStringSubmatch(compact)
+	if parts == nil {
+		return "", fault.Field(field, "手机号格式错误，请填写 11 位中国大陆手机号", "must be a mainland China mobile number of 11 digits")
+	}
+	return parts[1], nil
+}
+
+// dropSeparator also drops the invisible direction marks that address books wrap a copied number in.
+func dropSeparator(r rune) rune {
+	if unicode.In(r, unicode.White_Space, unicode.Dash, unicode.Cf) || strings.ContainsRune("().", r) {
+		return -1
+	}
+	return r
+}
+
+// MaskPhone hides the middle of a stored number, as in 138****5678, and all of anything else.
+func MaskPhone(phone string) string {
+	if len(phone) != len("13800005678") {
+		return strings.Repeat("*", len(phone))
+	}
+	return phone[:3] + "****" + phone[7:]
+}

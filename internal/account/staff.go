@@ -1,0 +1,133 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/fault"
+	"snapup/internal/mysqlx"
+)
+
+const maxShopsOfMerchant = 1000
+
+// Appointment gives one person a role.
+type Appointment struct {
+	Phone   string  `json:"phone" doc:"Names the person, whose account is made if need be. Give this or userId."`
+	UserID  int64   `json:"userId"`
+	Role    Role    `json:"role" doc:"shopper, merchant or admin. Left out, the role stays."`
+	ShopIDs []int64 `json:"shopIds" doc:"All the shops a merchant works for. Left out, they stay."`
+}
+
+// Member is an admin or a merchant, as an admin sees them.
+type Member struct {
+	ID       int64   `json:"id"`
+	NickName string  `json:"nickName"`
+	Phone    string  `json:"phone" doc:"Masked."`
+	Role     Role    `json:"role"`
+	ShopIDs  []int64 `json:"shopIds"`
+}
+
+var errLastAdmin = fault.New(fault.WrongState, "这是唯一的管理员，请先任命另一位", "This is the only admin; appoint another first")
+
+// Appoint sets a person's role and shops. Every instance follows within a second.
+func Appoint(ctx context.Context, db *sqlx.DB, change Appointment) (User, error) {
+	if err := change.clean(); err != nil {
+		return User{}, err
+	}
+	var person record
+	err := mysqlx.InTx(ctx, db, func(tx *sqlx.Tx) (err error) {
+		// Locking every admin keeps two of them from demoting each other at once.
+		var admins []int64
+		if err := tx.SelectContext(ctx, &admins, `SELECT id FROM tb_user WHERE role = 'admin' FOR UPDATE`); err != nil {
+			return err
+		}
+		if person, err = change.lockPerson(ctx, tx); err != nil {
+			return err
+		}
+		role := cmp.Or(change.Role, person.Role)
+		if role != Admin && slices.Equal(admins, []int64{person.ID}) {
+			return errLastAdmin
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE tb_user SET role = ? WHERE id = ?`, role, person.ID); err != nil {
+			return err
+		}
+		return assignShops(ctx, tx, person.ID, role, change.ShopIDs)
+	})
+	return person.User, err
+}
+
+func (a *Appointment) clean() (err error) {
+	a.Role = Role(strings.ToLower(strings.TrimSpace(string(a.Role))))
+	switch {
+	case !slices.Contains([]Role{"", Shopper, Merchant, Admin}, a.Role):
+		return fault.Field("role", "必须是 shopper、merchant 或 admin", "must be shopper, merchant or admin")
+	case len(a.ShopIDs) > maxShopsOfMerchant:
+		return fault.Field("shopIds", "最多 %d 家店铺", "may name at most %d shops", maxShopsOfMerchant)
+	case a.UserID == 0:
+		a.Phone, err = NormalizePhone("phone", a.Phone)
+	case strings.TrimSpace(a.Phone) != "":
+		return fault.Field("userId", "不能与 phone 同时填写", "cannot be given together with phone")
+	}
+	return err
+}
+
+func (a *Appointment) lockPerson(ctx context.Context, tx *sqlx.Tx) (record, error) {
+	id := a.UserID
+	if id == 0 {
+		person, err := register(ctx, tx, a.Phone)
+		if err != nil {
+			return person, err
+		}
+		id = person.ID
+	}
+	return findRecord(ctx, tx, `id = ? FOR UPDATE`, id)
+}
+
+func assignShops(ctx context.Context, tx *sqlx.Tx, userID int64, role Role, shopIDs []int64) error {
+	if role == Merchant && shopIDs == nil {
+		return nil
+	}
+	if role != Merchant && len(shopIDs) > 0 {
+		return fault.Field("shopIds", "只有商家（merchant）才有店铺", "go only with the role merchant")
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM tb_shop_staff WHERE user_id = ?`, userID); err != nil || len(shopIDs) == 0 {
+		return err
+	}
+	var known []int64
+	if err := mysqlx.SelectIn(ctx, tx, &known, `SELECT id FROM tb_shop WHERE id IN (?)`, shopIDs); err != nil {
+		return err
+	}
+	for _, id := range shopIDs {
+		if !slices.Contains(known, id) {
+			return fault.Field("shopIds", "店铺 %d 不存在", "there is no shop %d", id)
+		}
+	}
+	_, err := mysqlx.ExecIn(ctx, tx, `INSERT INTO tb_shop_staff (user_id, shop_id) SELECT ?, id FROM tb_shop WHERE id IN (?)`, userID, known)
+	return err
+}
+
+// Members lists every admin, then every merchant.
+func Members(ctx context.Context, db *sqlx.DB) ([]Member, error) {
+	var rows []struct {
+		record
+		ShopID int64 `db:"shop_id"`
+	}
+	err := db.SelectContext(ctx, &rows, `
+		SELECT `+userColumns+`, phone, role, COALESCE(shop_id, 0) AS shop_id
+		FROM tb_user LEFT JOIN tb_shop_staff ON user_id = id
+		WHERE role IN ('admin', 'merchant') ORDER BY role DESC, id, shop_id`)
+	var members []Member
+	for i, row := range rows {
+		if i == 0 || rows[i-1].ID != row.ID {
+			members = append(members, Member{row.ID, row.NickName, MaskPhone(row.Phone), row.Role, []int64{}})
+		}
+		if member := &members[len(members)-1]; row.ShopID != 0 {
+			member.ShopIDs = append(member.ShopIDs, row.ShopID)
+		}
+	}
+	return members, err
+}
