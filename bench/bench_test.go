@@ -1,0 +1,81 @@
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"snapup/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+func parse(args ...string) (*options, error) {
+	opts := &options{}
+	_, err := newParser(opts).Parse(args)
+	return opts, err
+}
+
+func TestBadFlagsAreNamed(t *testing.T) {
+	for args, want := range map[string]string{
+		"purchase":                          "must be one of",
+		"--rounds 0":                        "--rounds is 0",
+		"--duration 1500ms":                 "whole seconds",
+		"--backlog 5 --sales 6":             "--sales is 6",
+		"--peers-only":                      "--peer-start",
+		"--peer-url u":                      "go together",
+		"--peer-start x --peer-mysql-dsn d": "leave out",
+	} {
+		if _, err := parse(strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want an error that says %q", args, err, want)
+		}
+	}
+}
+
+func TestReportComparesMedians(t *testing.T) {
+	opts, err := parse("purchases", "--peer-start", "server", "--peer-name", "other")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := planSeries(opts)
+	if len(plan) != 3 {
+		t.Fatalf("planned %d series, want healthz and purchases on both servers", len(plan))
+	}
+	for i, rates := range [][]float64{{40_000, 90_000, 10_000}, {20_000, 1, 21_000}, {5_000, 4_000, 6_000}} {
+		for _, rate := range rates {
+			plan[i].samples = append(plan[i].samples, sample{rate: rate, p99: time.Duration(i) * 10 * time.Millisecond})
+		}
+	}
+	want := "| Winning purchases | Snapup | 20,000 | 1 to 21,000 | 10.0 | 4.00x, p99 0.50x | 50% of healthz |"
+	if got := tables(plan); !strings.Contains(got, want) {
+		t.Fatalf("report lacks %q:\n%s", want, got)
+	}
+}
+
+func TestLedgerCheck(t *testing.T) {
+	const units, owed = 10, 4
+	for name, c := range map[string]struct {
+		ledger ledger
+		sound  bool
+	}{
+		"sound":            {ledger{Orders: 4, Buyers: 4, Stock: 6}, true},
+		"order lost":       {ledger{Orders: 3, Buyers: 3, Stock: 7}, false},
+		"buyer doubled":    {ledger{Orders: 5, Buyers: 4, Stock: 5}, false},
+		"oversold":         {ledger{Orders: 11, Buyers: 11, Stock: -1}, false},
+		"stock not booked": {ledger{Orders: 4, Buyers: 4, Stock: 7}, false},
+	} {
+		if err := c.ledger.check(units, owed); (err == nil) != c.sound {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestRateBetweenIgnoresIdleTime(t *testing.T) {
+	var history timeline
+	for second, accepted := range []int{0, 0, 100, 200, 250, 300, 300} {
+		history = append(history, queue{at: time.Unix(int64(second), 0), accepted: accepted})
+	}
+	if start, end := history.rateBetween(0, 100), history.rateBetween(200, 300); start != 100 || end != 50 {
+		t.Fatalf("rates are %v and %v, want 100 and 50", start, end)
+	}
+}

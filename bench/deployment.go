@@ -1,0 +1,206 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jmoiron/sqlx"
+	"github.com/redis/go-redis/v9"
+
+	"snapup/internal/localstack"
+)
+
+const adminPhone = "13800000000"
+
+// deployment is one server under test with its stores, for one measurement.
+type deployment struct {
+	lab  *lab
+	opts *options
+	// peer is nil for Snapup.
+	peer *peer
+	// name is that of the private folder and database. A running peer has neither.
+	name  string
+	url   string
+	redis *redis.Client
+	db    *sqlx.DB
+	// env is the environment of Snapup's programs.
+	env        []string
+	adminToken string
+	processes  map[tier][]*localstack.Process
+	buyers     buyers
+}
+
+func (l *lab) deploy(ctx context.Context, p *peer) (*deployment, error) {
+	d := &deployment{lab: l, opts: l.opts, peer: p, processes: map[tier][]*localstack.Process{}, buyers: newBuyers()}
+	var err error
+	if p != nil && p.URL != "" {
+		d.url = strings.TrimRight(p.URL, "/")
+		err = d.connect(ctx, p.RedisURL, p.MySQLDSN)
+	} else {
+		err = d.startPrivate(ctx)
+	}
+	if err != nil {
+		d.close(ctx)
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *deployment) dir() string { return filepath.Join(d.lab.dir, d.name) }
+
+func (d *deployment) startPrivate(ctx context.Context) error {
+	d.lab.deployments++
+	d.name = fmt.Sprint("bench_", d.lab.deployments)
+	server, err := localstack.StartRedis(ctx, localstack.RedisOptions{Dir: filepath.Join(d.dir(), "redis")})
+	if err != nil {
+		return err
+	}
+	d.processes[tierRedis] = []*localstack.Process{server.Process}
+	d.processes[tierMySQL] = []*localstack.Process{d.lab.mysql.Process}
+	dsn, err := d.lab.mysql.CreateDatabase(ctx, d.name)
+	if err != nil {
+		return err
+	}
+	if err := d.connect(ctx, server.URL(), dsn); err != nil {
+		return err
+	}
+	if d.lab.stores, err = d.describeStores(ctx); err != nil {
+		return err
+	}
+	listen, err := localstack.FreeAddr()
+	if err != nil {
+		return err
+	}
+	d.url = "http://" + listen
+	env := func(prefix string) []string {
+		return []string{prefix + "REDIS_URL=" + server.URL(), prefix + "MYSQL_DSN=" + dsn, prefix + "LISTEN=" + listen}
+	}
+	if d.peer != nil {
+		return d.startPeer(ctx, env("BENCH_"))
+	}
+	d.env = slices.Concat(d.opts.Env, env("SNAPUP_"))
+	return d.startSnapup(ctx)
+}
+
+func (d *deployment) connect(ctx context.Context, redisURL, dsn string) error {
+	options, err := redis.ParseURL(redisURL)
+	if err != nil {
+		return err
+	}
+	options.ReadTimeout = stallTimeout
+	d.redis = redis.NewClient(options)
+	config, err := mysql.ParseDSN(dsn)
+	if err != nil {
+		return err
+	}
+	config.MultiStatements = true
+	d.db, err = sqlx.ConnectContext(ctx, "mysql", config.FormatDSN())
+	return err
+}
+
+func (d *deployment) describeStores(ctx context.Context) (string, error) {
+	var mysqlVersion string
+	if err := d.db.GetContext(ctx, &mysqlVersion, "SELECT VERSION()"); err != nil {
+		return "", err
+	}
+	info := d.redis.InfoMap(ctx, "server")
+	return fmt.Sprintf("%s %s with appendfsync always; MySQL server %s with durable commits",
+		cmp.Or(info.Item("Server", "server_name"), "Redis"),
+		cmp.Or(info.Item("Server", "valkey_version"), info.Item("Server", "redis_version")), mysqlVersion), info.Err()
+}
+
+func (d *deployment) start(ctx context.Context, t tier, opts localstack.ProcessOptions) error {
+	opts.Name, opts.Dir = fmt.Sprint(t, "-", len(d.processes[t])+1), d.dir()
+	process, err := localstack.StartProcess(ctx, opts)
+	if err == nil {
+		d.processes[t] = append(d.processes[t], process)
+	}
+	return err
+}
+
+func (d *deployment) startSnapup(ctx context.Context) error {
+	err := d.start(ctx, tierAPI, localstack.ProcessOptions{
+		Path: filepath.Join(d.opts.Bin, "api"), Env: d.env, Ready: localstack.HTTPReady(d.url + "/readyz"),
+	})
+	if err != nil {
+		return err
+	}
+	d.adminToken, err = d.snapup(ctx, "token", "--phone", adminPhone, "--role", "admin")
+	return err
+}
+
+// snapup runs the operator's tool and returns what it prints.
+func (d *deployment) snapup(ctx context.Context, args ...string) (string, error) {
+	var complaints strings.Builder
+	cmd := exec.CommandContext(ctx, filepath.Join(d.opts.Bin, "snapup"), args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = d.dir(), append(os.Environ(), d.env...), &complaints
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("snapup %s: %w\n%s", args[0], err, complaints.String())
+	}
+	return strings.TrimSpace(string(output)), nil
+}
+
+// startWorkers does nothing for a peer, whose consumer comes with its server.
+func (d *deployment) startWorkers(ctx context.Context) error {
+	if d.peer != nil {
+		return nil
+	}
+	for range d.opts.Workers {
+		if err := d.start(ctx, tierWorker, localstack.ProcessOptions{Path: filepath.Join(d.opts.Bin, "order-worker"), Env: d.env}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *deployment) startPeer(ctx context.Context, env []string) error {
+	if d.peer.Schema != "" {
+		schema, err := os.ReadFile(d.peer.Schema)
+		if err != nil {
+			return err
+		}
+		if _, err := d.db.ExecContext(ctx, string(schema)); err != nil {
+			return fmt.Errorf("%s: %w", d.peer.Schema, err)
+		}
+	}
+	return d.start(ctx, tierAPI, localstack.ProcessOptions{
+		Path: "sh", Args: []string{"-c", d.peer.Start}, Env: env, Ready: localstack.HTTPReady(d.url + typeListPath),
+	})
+}
+
+// disposable is true of a peer that ends with the measurement, so that
+// nobody need wait while it works off its backlog.
+func (d *deployment) disposable() bool { return d.peer != nil && d.name != "" }
+
+func (d *deployment) logTails() string {
+	var tails strings.Builder
+	for _, process := range slices.Concat(d.processes[tierAPI], d.processes[tierWorker]) {
+		fmt.Fprintf(&tails, "\n%s ends with:\n%s", filepath.Base(process.LogPath()), process.LogTail())
+	}
+	return tails.String()
+}
+
+func (d *deployment) close(ctx context.Context) {
+	if d.redis != nil {
+		d.redis.Close()
+	}
+	if d.db != nil {
+		d.db.Close()
+	}
+	for _, process := range slices.Concat(d.processes[tierAPI], d.processes[tierWorker], d.processes[tierRedis]) {
+		process.Kill()
+	}
+	if d.name != "" && !d.opts.Keep {
+		// This spares the next measurement the writing of these pages. The data goes with the lab in any case.
+		_ = d.lab.mysql.Exec(ctx, "DROP DATABASE IF EXISTS "+d.name)
+		os.RemoveAll(d.dir())
+	}
+}

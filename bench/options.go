@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// maxOrders keeps buyers' ids at a fixed number of digits, and their logins within memory.
+const maxOrders = 20_000_000
+
+type options struct {
+	Scenarios   []string      `arg:"" optional:"" enum:"${scenarios}" help:"Any of ${scenarios}. Each brings the scenario that it is compared with. Default: all but the slow extras."`
+	Rounds      int           `default:"3" help:"Measurements of each scenario; the median is reported."`
+	Duration    time.Duration `default:"4s" help:"Length of a timed measurement, in whole seconds."`
+	Connections int           `default:"256" help:"Connections that wrk keeps busy."`
+	Backlog     int           `default:"200000" help:"Orders in the backlog."`
+	Workers     int           `default:"1" help:"Order workers."`
+	Sales       int           `default:"1" help:"Sales that purchases and the backlog are spread over."`
+	Units       int           `default:"1000000" help:"Units in the big sale."`
+	Bin         string        `default:"bin" type:"path" help:"Folder with api, order-worker and snapup."`
+	Env         []string      `sep:"none" placeholder:"NAME=VALUE" help:"A variable for Snapup's programs; repeat it for more. The shell's SNAPUP_ settings are ignored."`
+	Keep        bool          `help:"Keep the folder with every log and data file."`
+	PeersOnly   bool          `help:"Measure the peers without Snapup."`
+
+	Peer        peer `embed:"" prefix:"peer-" group:"Another server to compare with. The benchmark adds logins, a shop, sales and orders to its stores"`
+	BacklogPeer peer `embed:"" prefix:"backlog-peer-" group:"A different server to compare with on the backlog"`
+}
+
+// peer is a server that speaks the course's API: one to start for each
+// measurement, or one that is already running.
+type peer struct {
+	Name     string `default:"peer" help:"Its name in the tables."`
+	Start    string `placeholder:"COMMAND" help:"Shell command that execs the server. It runs in an empty folder, and finds private stores in BENCH_REDIS_URL and BENCH_MYSQL_DSN and its address in BENCH_LISTEN."`
+	Schema   string `type:"existingfile" placeholder:"FILE" help:"SQL that fills the empty database before the command runs."`
+	URL      string `help:"Base URL of a server that is already running, in place of a command."`
+	RedisURL string `help:"The running server's Redis."`
+	MySQLDSN string `name:"mysql-dsn" help:"The running server's database."`
+	IDField  string `default:"id" help:"Field that holds the order id in its stream entries."`
+}
+
+func (p *peer) given() bool { return p.Start != "" || p.URL != "" }
+
+func (p *peer) validate(prefix string) error {
+	running := p.URL != "" || p.RedisURL != "" || p.MySQLDSN != ""
+	switch {
+	case running && (p.Start != "" || p.Schema != ""):
+		return fmt.Errorf("%[1]s-start and %[1]s-schema get private stores: leave out %[1]s-url, %[1]s-redis-url and %[1]s-mysql-dsn", prefix)
+	case running && (p.URL == "" || p.RedisURL == "" || p.MySQLDSN == ""):
+		return fmt.Errorf("%[1]s-url, %[1]s-redis-url and %[1]s-mysql-dsn go together", prefix)
+	case p.Schema != "" && p.Start == "":
+		return fmt.Errorf("%[1]s-schema needs %[1]s-start", prefix)
+	}
+	return nil
+}
+
+// Validate is called by kong.
+func (o *options) Validate() error {
+	problems := []error{
+		o.Peer.validate("--peer"), o.BacklogPeer.validate("--backlog-peer"),
+		within("--rounds", o.Rounds, 1, 100), within("--connections", o.Connections, 1, 50_000),
+		within("--backlog", o.Backlog, 1, maxOrders), within("--units", o.Units, 1, maxOrders),
+		within("--workers", o.Workers, 1, 64), within("--sales", o.Sales, 1, min(o.Backlog, 10_000)),
+	}
+	if o.Duration < time.Second || o.Duration > time.Minute || o.Duration%time.Second != 0 {
+		problems = append(problems, fmt.Errorf("--duration is %s: use whole seconds from 1s to 60s", o.Duration))
+	}
+	if o.PeersOnly && !o.Peer.given() && !o.BacklogPeer.given() {
+		problems = append(problems, errors.New("--peers-only needs --peer-start or --peer-url"))
+	}
+	return errors.Join(problems...)
+}
+
+func within(flag string, value, least, most int) error {
+	if value < least || value > most {
+		return fmt.Errorf("%s is %d: use %d to %d", flag, value, least, most)
+	}
+	return nil
+}

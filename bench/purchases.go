@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+const (
+	// ampleUnits is a stock that no timed run uses up.
+	ampleUnits   = 10_000_000
+	warmUpBuyers = 10_000
+	// crowdMargin allows for a warm server being faster than its warm-up.
+	crowdMargin = 1.6
+)
+
+var purchases = &scenario{
+	name: "purchases", title: "Winning purchases", limit: healthz, peer: mainPeer,
+	measure: func(ctx context.Context, d *deployment) (sample, error) {
+		return d.measureWins(ctx, d.opts.Connections)
+	},
+}
+
+var singleBuyer = &scenario{
+	name: "single", title: "One buyer at a time", peer: mainPeer,
+	measure: func(ctx context.Context, d *deployment) (sample, error) { return d.measureWins(ctx, 1) },
+}
+
+var refusals = &scenario{
+	name: "refusals", title: "Sold-out refusals", limit: healthz, peer: mainPeer,
+	measure: measureRefusals,
+}
+
+// warmUp runs l briefly, and returns it with a crowd large enough for its whole duration.
+func (d *deployment) warmUp(ctx context.Context, l load) (_ load, answered int, err error) {
+	brief, err := d.withCrowd(ctx, l, warmUpBuyers)
+	if err != nil {
+		return l, 0, err
+	}
+	brief.duration = time.Second
+	result, err := d.fire(ctx, brief)
+	if err != nil {
+		return l, 0, err
+	}
+	l, err = d.withCrowd(ctx, l, int(result.rate*l.duration.Seconds()*crowdMargin))
+	return l, result.answered, err
+}
+
+// beginSelling opens sales with the workers running, and returns the stream as it is before the first buyer.
+func (d *deployment) beginSelling(ctx context.Context, count, units int) (sales, queue, error) {
+	if err := d.startWorkers(ctx); err != nil {
+		return nil, queue{}, err
+	}
+	opened, err := d.openSales(ctx, count, units)
+	if err != nil {
+		return nil, queue{}, err
+	}
+	before, err := d.queue(ctx)
+	return opened, before, err
+}
+
+// timeline is the stream's state throughout a load.
+type timeline []queue
+
+func (t timeline) last() queue { return t[len(t)-1] }
+
+func (t timeline) longestLag() figure {
+	var longest time.Duration
+	for _, q := range t {
+		longest = max(longest, q.lag())
+	}
+	return figure{"ms longest worker lag", float64(longest.Milliseconds())}
+}
+
+func (d *deployment) fireWatched(ctx context.Context, l load) (result outcome, history timeline, err error) {
+	err = watch(func() (err error) {
+		result, err = d.fire(ctx, l)
+		return err
+	}, func() error {
+		q, err := d.queue(ctx)
+		history = append(history, q)
+		return err
+	})
+	return result, history, err
+}
+
+func (d *deployment) measureWins(ctx context.Context, connections int) (sample, error) {
+	opened, before, err := d.beginSelling(ctx, d.opts.Sales, ampleUnits)
+	if err != nil {
+		return sample{}, err
+	}
+	l := d.purchasesOf(opened)
+	l.connections = connections
+	l, warmUpAnswers, err := d.warmUp(ctx, l)
+	if err != nil {
+		return sample{}, err
+	}
+	result, history, err := d.fireWatched(ctx, l)
+	if err != nil {
+		return sample{}, err
+	}
+	// A refusal is HTTP 200 too, so the stream says whether every answer was a win.
+	accepted := history.last().accepted - before.accepted
+	if answered := warmUpAnswers + result.answered; accepted < answered {
+		return sample{}, fmt.Errorf("only %d of %d answered purchases became orders", accepted, answered)
+	}
+	stored, err := d.checkOrders(ctx, opened, ampleUnits, accepted)
+	result.figures = append(result.figures, history.longestLag(), stored)
+	return result.sample, err
+}
+
+func measureRefusals(ctx context.Context, d *deployment) (sample, error) {
+	opened, before, err := d.beginSelling(ctx, 1, 1)
+	if err != nil {
+		return sample{}, err
+	}
+	l, _, err := d.warmUp(ctx, d.purchasesOf(opened)) // Its first buyer takes the only unit.
+	if err != nil {
+		return sample{}, err
+	}
+	token, err := d.logInOne(ctx)
+	if err != nil {
+		return sample{}, err
+	}
+	if _, err := d.call(ctx, http.MethodPost, opened.paths()[0], token, nil); !errors.As(err, new(refusalError)) {
+		return sample{}, errors.Join(errors.New("a buyer of the sold-out sale was not refused"), err)
+	}
+	result, history, err := d.fireWatched(ctx, l)
+	if err != nil {
+		return sample{}, err
+	}
+	if accepted := history.last().accepted - before.accepted; accepted != 1 {
+		return sample{}, fmt.Errorf("a sale of one unit accepted %d orders", accepted)
+	}
+	_, err = d.checkOrders(ctx, opened, 1, 1)
+	return result.sample, err
+}
