@@ -13,6 +13,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/fault"
+	"snapup/internal/shop"
 )
 
 // Services are what the routes call.
@@ -25,6 +26,8 @@ type Services struct {
 	Sessions *account.Sessions
 
 	Roles *account.Roles
+
+	Shops *shop.Shops
 }
 
 // Server is the API's http.Handler.
@@ -48,6 +51,7 @@ func New(services Services) *Server {
 		fault.New(fault.Invalid, "该接口不支持这个请求方法", "This route does not take that method")))
 
 	s.probeRoutes()
+	s.shopRoutes()
 
 	return s
 }
