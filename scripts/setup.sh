@@ -45,7 +45,7 @@ usable_installer() {
 }
 
 apt_get() {
-	local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends "$@")
+	local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o Dpkg::Use-Pty=0 --no-install-recommends "$@")
 	if [ "$(id -u)" = 0 ]; then "${command[@]}"; else sudo "${command[@]}"; fi
 }
 
@@ -61,7 +61,7 @@ from_conda() {
 	local name=$1 conda
 	shift
 	conda=$(locate micromamba mamba conda) || fail "$name comes from conda-forge: install micromamba or conda, then run this again"
-	say "installing $* from conda-forge into .tools/$name"
+	say "installing ${*: -1} from conda-forge into .tools/$name"
 	"$conda" create --yes --quiet --prefix "$tools/$name" --override-channels --channel conda-forge "$@" >&2
 }
 

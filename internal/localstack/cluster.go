@@ -96,7 +96,7 @@ func (r *Redis) mapsKeyTo(ctx context.Context, key string, node *Redis) error {
 	if err != nil {
 		return err
 	}
-	ranges, err := client.ClusterSlots(ctx).Result()
+	ranges, err := client.ClusterSlots(ctx).Result() //nolint:staticcheck // Clients route by this command, so its answer is the one that counts.
 	if err != nil {
 		return err
 	}
