@@ -17,16 +17,19 @@ var mainlandMobile = regexp.MustCompile(`^(?:(?:\+|00)?86)?(1[3-9]\d{9})$`)
 
 // NormalizePhone returns the 11 digits of a mainland China mobile number, however it was typed or pasted.
 func NormalizePhone(field, typed string) (string, error) {
-	compact := strings.Map(dropSeparator, width.Fold.String(typed))
-	if compact == "" {
+	digits := compact(typed)
+	if digits == "" {
 		return "", input.Missing(field)
 	}
-	parts := mainlandMobile.FindStringSubmatch(compact)
+	parts := mainlandMobile.FindStringSubmatch(digits)
 	if parts == nil {
 		return "", fault.Field(field, "手机号格式错误，请填写 11 位中国大陆手机号", "must be a mainland China mobile number of 11 digits")
 	}
 	return parts[1], nil
 }
+
+// compact leaves a typed number without separators, in ASCII.
+func compact(typed string) string { return strings.Map(dropSeparator, width.Fold.String(typed)) }
 
 // dropSeparator also drops the invisible direction marks that address books wrap a copied number in.
 func dropSeparator(r rune) rune {

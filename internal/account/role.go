@@ -27,6 +27,8 @@ type Staff struct {
 	Role Role
 	// Shops are those a merchant works for. An admin needs none.
 	Shops []int64
+
+	hasPassword bool
 }
 
 // MayManage fails with fault.ErrForbidden unless the shop is this person's to see and change.
@@ -67,15 +69,16 @@ func (r *Roles) Close() { r.cache.StopAllGoroutines() }
 
 func (r *Roles) load(ctx context.Context, userID int64) (Staff, error) {
 	var rows []struct {
-		Role   Role  `db:"role"`
-		ShopID int64 `db:"shop_id"`
+		Role     Role   `db:"role"`
+		ShopID   int64  `db:"shop_id"`
+		Password string `db:"password"`
 	}
 	err := r.db.SelectContext(ctx, &rows, `
-		SELECT u.role, COALESCE(s.shop_id, 0) AS shop_id
+		SELECT u.role, COALESCE(s.shop_id, 0) AS shop_id, COALESCE(u.password, '') AS password
 		FROM tb_user u LEFT JOIN tb_shop_staff s ON s.user_id = u.id WHERE u.id = ?`, userID)
 	staff := Staff{ID: userID, Role: Shopper}
 	for _, row := range rows {
-		staff.Role = row.Role
+		staff.Role, staff.hasPassword = row.Role, isHash(row.Password)
 		if row.ShopID != 0 {
 			staff.Shops = append(staff.Shops, row.ShopID)
 		}

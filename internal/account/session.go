@@ -52,7 +52,10 @@ func (s *Sessions) Start(ctx context.Context, user User) (string, error) {
 		pipe.Expire(ctx, sessionKey(token), sessionLifetime)
 		return nil
 	})
-	return token, err
+	if err != nil {
+		return "", err
+	}
+	return token, s.enlist(ctx, user.ID, token)
 }
 
 // UserID returns who holds token, and renews it. It fails with fault.ErrUnauthorized if nobody does.

@@ -60,6 +60,13 @@ func Appoint(ctx context.Context, db *sqlx.DB, change Appointment) (User, error)
 	return person.User, err
 }
 
+// Appoint is the function of that name, with effect on this instance at once.
+func (a *Accounts) Appoint(ctx context.Context, change Appointment) (User, error) {
+	user, err := Appoint(ctx, a.parts.DB, change)
+	a.parts.Roles.cache.Invalidate(user.ID)
+	return user, err
+}
+
 func (a *Appointment) clean() (err error) {
 	a.Role = Role(strings.ToLower(strings.TrimSpace(string(a.Role))))
 	switch {
@@ -111,12 +118,12 @@ func assignShops(ctx context.Context, tx *sqlx.Tx, userID int64, role Role, shop
 }
 
 // Members lists every admin, then every merchant.
-func Members(ctx context.Context, db *sqlx.DB) ([]Member, error) {
+func (a *Accounts) Members(ctx context.Context) ([]Member, error) {
 	var rows []struct {
 		record
 		ShopID int64 `db:"shop_id"`
 	}
-	err := db.SelectContext(ctx, &rows, `
+	err := a.parts.DB.SelectContext(ctx, &rows, `
 		SELECT `+userColumns+`, phone, role, COALESCE(shop_id, 0) AS shop_id
 		FROM tb_user LEFT JOIN tb_shop_staff ON user_id = id
 		WHERE role IN ('admin', 'merchant') ORDER BY role DESC, id, shop_id`)

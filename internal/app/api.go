@@ -59,6 +59,7 @@ func (a *API) prepare(ctx context.Context) (err error) {
 	// Each step fills in its feature's services, and may use those of the steps before it.
 	for _, wire := range []func(context.Context, *httpapi.Services) error{
 		a.wireSessions,
+		a.wireAccounts,
 		a.wireShops,
 	} {
 		if err := wire(ctx, &services); err != nil {

@@ -3,8 +3,10 @@ package app
 import (
 	"net/netip"
 
+	"snapup/internal/account"
 	"snapup/internal/config"
 	"snapup/internal/redisx"
+	"snapup/internal/sms"
 )
 
 // APISettings are the flags of the API. A feature with flags of its own has its Settings embedded here.
@@ -14,6 +16,9 @@ type APISettings struct {
 	Durability     redisx.Durability `help:"disk: answer after Redis has synced the order. trusted: the same, on a Redis that hides CONFIG. memory: go without the sync." enum:"disk,trusted,memory" default:"disk"`
 	TrustedProxies []netip.Prefix    `help:"Networks of the proxies whose X-Forwarded-For is believed." placeholder:"10.0.0.0/8"`
 	MaxConnections int               `help:"Open connections past which new ones wait." default:"20000"`
+
+	Codes  sms.Settings   `embed:"" group:"Login"`
+	Logins account.Limits `embed:"" group:"Login"`
 
 	// Dev is set by `snapup dev` alone, and turns on what must not exist in production.
 	Dev bool `kong:"-"`

@@ -29,6 +29,7 @@ var (
 	NotFound       = define("not_found", 200, "The thing named does not exist, or is not the caller's.")
 	Invalid        = define("invalid", 200, "A value breaks a rule; the message names the field. Status 400 when the request is malformed.")
 	WrongState     = define("wrong_state", 200, "The change is not allowed in the present state, which the message names.")
+	NotConfigured  = define("not_configured", 200, "The operator has not set up what this needs; the message names the setting.")
 	TooLarge       = define("too_large", 413, "The request is past a size limit.")
 	Unauthorized   = define("unauthorized", 401, "The token is missing or has expired.")
 	Forbidden      = define("forbidden", 403, "The caller's role does not allow this.")

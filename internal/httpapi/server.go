@@ -27,6 +27,9 @@ type Services struct {
 
 	Roles *account.Roles
 
+	Accounts *account.Accounts
+	CheckIns *account.CheckIns
+
 	Shops *shop.Shops
 }
 
@@ -51,6 +54,7 @@ func New(services Services) *Server {
 		fault.New(fault.Invalid, "该接口不支持这个请求方法", "This route does not take that method")))
 
 	s.probeRoutes()
+	s.userRoutes()
 	s.shopRoutes()
 
 	return s

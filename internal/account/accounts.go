@@ -1,0 +1,84 @@
+package account
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"runtime"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/semaphore"
+
+	"snapup/internal/quota"
+	"snapup/internal/sms"
+)
+
+// Limits are the operator's bounds on logging in.
+type Limits struct {
+	CodesPerPhone    int `help:"Login codes for one phone in a day." default:"20"`
+	CodesPerHour     int `help:"Login codes for all phones together in an hour. This caps the SMS bill." default:"100000"`
+	LoginsPerAddress int `help:"Login codes, and apart from them password logins, from one public address in an hour." default:"120"`
+}
+
+const (
+	resendInterval      = 50 * time.Second // the course's pages wait about a minute
+	passwordGuesses     = 5
+	passwordGuessPeriod = 15 * time.Minute
+)
+
+// Parts are what Accounts is made of.
+type Parts struct {
+	DB       *sqlx.DB
+	Redis    redis.UniversalClient
+	Sessions *Sessions
+	Roles    *Roles
+	// Sender is nil when codes cannot be sent.
+	Sender sms.Sender
+	// RevealCodes hands each code to whoever asks for it, which suits only a demo.
+	RevealCodes bool
+}
+
+// Accounts logs people in and keeps their profiles.
+type Accounts struct {
+	parts   Parts
+	hashers *semaphore.Weighted
+
+	resends, codesOfPhone, codesOfAddress, codesOfAll quota.Quota
+	guessesOfPhone, guessesOfAddress                  quota.Quota
+}
+
+// New checks the limits and makes the service.
+func New(parts Parts, limits Limits) (*Accounts, error) {
+	for flag, value := range map[string]int{
+		"codes-per-phone": limits.CodesPerPhone, "codes-per-hour": limits.CodesPerHour, "logins-per-address": limits.LoginsPerAddress,
+	} {
+		if value < 1 {
+			return nil, fmt.Errorf("--%s must be 1 or more, not %d", flag, value)
+		}
+	}
+	return &Accounts{
+		parts:            parts,
+		hashers:          semaphore.NewWeighted(int64(min(maxHashers, max(1, runtime.GOMAXPROCS(0)/2)))),
+		resends:          quota.New(parts.Redis, "code:resend", 1, resendInterval),
+		codesOfPhone:     quota.New(parts.Redis, "code:phone", limits.CodesPerPhone, 24*time.Hour),
+		codesOfAddress:   quota.New(parts.Redis, "code:address", limits.LoginsPerAddress, time.Hour),
+		codesOfAll:       quota.New(parts.Redis, "code", limits.CodesPerHour, time.Hour),
+		guessesOfPhone:   quota.New(parts.Redis, "password:phone", passwordGuesses, passwordGuessPeriod),
+		guessesOfAddress: quota.New(parts.Redis, "password:address", limits.LoginsPerAddress, time.Hour),
+	}, nil
+}
+
+// Cloud load balancers call from this range, which is not public either.
+var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
+
+// spendForAddress counts only public addresses. Any other may be a proxy that stands for every visitor.
+func spendForAddress(ctx context.Context, limit quota.Quota, from netip.Addr) error {
+	from = from.Unmap()
+	if !from.IsGlobalUnicast() || from.IsPrivate() || sharedAddressSpace.Contains(from) {
+		return nil
+	}
+	// One IPv6 subscriber holds a whole /64.
+	return limit.Spend(ctx, netip.PrefixFrom(from, min(64, from.BitLen())).Masked().String())
+}

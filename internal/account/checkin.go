@@ -1,0 +1,91 @@
+package account
+
+import (
+	"context"
+	"fmt"
+	"math/bits"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/redis/go-redis/v9"
+)
+
+// A month's bitmap has a bit for each day, the first day highest, and then a bit that says it was loaded.
+const (
+	loadedBit      = 31
+	bitmapLifetime = 10 * time.Minute
+)
+
+// CheckIns records daily check-ins in MySQL, and answers from a bitmap in Redis.
+// Days are those of the time passed in, in its own zone.
+type CheckIns struct {
+	db    *sqlx.DB
+	cache redis.UniversalClient
+}
+
+// NewCheckIns makes the service.
+func NewCheckIns(db *sqlx.DB, cache redis.UniversalClient) *CheckIns { return &CheckIns{db, cache} }
+
+// bitmapKey is not the course's sign:{user}:{month}, which may be the only copy of older check-ins and must not expire.
+func bitmapKey(userID int64, day time.Time) string {
+	return fmt.Sprintf("cache:sign:%d:%s", userID, day.Format("200601"))
+}
+
+// CheckIn marks a day. A repeat changes nothing.
+func (c *CheckIns) CheckIn(ctx context.Context, userID int64, day time.Time) error {
+	_, err := c.db.ExecContext(ctx, `
+		INSERT INTO tb_sign (user_id, year, month, date, is_backup, once) VALUES (?, ?, ?, ?, 0, 1) ON DUPLICATE KEY UPDATE once = 1`,
+		userID, day.Year(), int(day.Month()), day.Format(time.DateOnly))
+	if err == nil {
+		_, err = c.load(context.WithoutCancel(ctx), userID, day)
+	}
+	return err
+}
+
+// Streak counts the unbroken run of days that ends today, within this month.
+func (c *CheckIns) Streak(ctx context.Context, userID int64, today time.Time) (int, error) {
+	month, err := c.month(ctx, userID, today)
+	return bits.TrailingZeros32(^(month >> (32 - today.Day()))), err
+}
+
+// Days lists the days of this month on which the user checked in.
+func (c *CheckIns) Days(ctx context.Context, userID int64, today time.Time) ([]int, error) {
+	month, err := c.month(ctx, userID, today)
+	var days []int
+	for day := 1; day <= 31; day++ {
+		if month&dayBit(day) != 0 {
+			days = append(days, day)
+		}
+	}
+	return days, err
+}
+
+func dayBit(day int) uint32 { return 1 << (32 - day) }
+
+func (c *CheckIns) month(ctx context.Context, userID int64, day time.Time) (uint32, error) {
+	if fields, err := c.cache.BitFieldRO(ctx, bitmapKey(userID, day), "u32", 0).Result(); err == nil && fields[0] != 0 {
+		return uint32(fields[0]), nil
+	}
+	return c.load(ctx, userID, day)
+}
+
+// load only ever sets bits, so a slow reader cannot undo a newer check-in.
+func (c *CheckIns) load(ctx context.Context, userID int64, day time.Time) (uint32, error) {
+	first := time.Date(day.Year(), day.Month(), 1, 0, 0, 0, 0, time.UTC)
+	var days []int
+	err := c.db.SelectContext(ctx, &days, `SELECT DAY(date) FROM tb_sign WHERE user_id = ? AND date >= ? AND date < ?`,
+		userID, first.Format(time.DateOnly), first.AddDate(0, 1, 0).Format(time.DateOnly))
+	if err != nil {
+		return 0, err
+	}
+	var month uint32
+	pipe, key := c.cache.TxPipeline(), bitmapKey(userID, day)
+	for _, signed := range days {
+		month |= dayBit(signed)
+		pipe.SetBit(ctx, key, int64(signed-1), 1)
+	}
+	pipe.SetBit(ctx, key, loadedBit, 1)
+	pipe.ExpireNX(ctx, key, bitmapLifetime)
+	_, _ = pipe.Exec(ctx) // MySQL has the record, and a bitmap that missed this expires
+	return month, nil
+}

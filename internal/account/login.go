@@ -1,0 +1,70 @@
+package account
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+
+	"snapup/internal/fault"
+)
+
+// Credentials are a phone, with its code or its password.
+type Credentials struct {
+	Phone    string `json:"phone"`
+	Code     string `json:"code" doc:"The code sent to the phone. The first login with one makes the account."`
+	Password string `json:"password" doc:"Read only when there is no code."`
+}
+
+// An unknown phone gets this answer too, so that nobody learns who has an account.
+var errWrongLogin = fault.Field("password", "手机号或密码错误", "the phone or the password is wrong")
+
+// LogIn starts a session and returns its token.
+func (a *Accounts) LogIn(ctx context.Context, given Credentials, from netip.Addr) (string, error) {
+	phone, err := NormalizePhone("phone", given.Phone)
+	switch {
+	case err != nil:
+		return "", err
+	case compact(given.Code) != "":
+		return a.logInByCode(ctx, phone, given.Code)
+	case given.Password != "":
+		return a.logInByPassword(ctx, phone, given.Password, from)
+	}
+	return "", fault.Field("code", "请填写验证码或密码", "is required, unless a password is given")
+}
+
+func (a *Accounts) logInByCode(ctx context.Context, phone, code string) (string, error) {
+	if err := a.useCode(ctx, phone, code); err != nil {
+		return "", err
+	}
+	person, err := register(ctx, a.parts.DB, phone)
+	if err != nil {
+		return "", err
+	}
+	return a.parts.Sessions.Start(ctx, person.User)
+}
+
+func (a *Accounts) logInByPassword(ctx context.Context, phone, password string, from netip.Addr) (string, error) {
+	if err := spendForAddress(ctx, a.guessesOfAddress, from); err != nil {
+		return "", err
+	}
+	person, err := findRecord(ctx, a.parts.DB, `phone = ?`, phone)
+	if err != nil && !errors.Is(err, ErrNoUser) {
+		return "", err
+	}
+	if err := a.checkPassword(ctx, phone, person.Password, password, errWrongLogin); err != nil {
+		return "", err
+	}
+	token, err := a.parts.Sessions.Start(ctx, person.User)
+	if err != nil {
+		return "", err
+	}
+	// A change of password since the check could not end this session, which did not exist yet.
+	now, err := findRecord(ctx, a.parts.DB, `id = ?`, person.ID)
+	if err != nil {
+		return "", err
+	}
+	if now.Password != person.Password {
+		return "", errWrongLogin
+	}
+	return token, nil
+}

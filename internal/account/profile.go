@@ -1,0 +1,68 @@
+package account
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+)
+
+const roleWait = time.Second // inside the course pages' timeout, after which they ask for a new login
+
+// Me is a person as they see themselves.
+type Me struct {
+	User
+	Role        Role    `json:"role,omitzero" doc:"Missing, like shopIds and hasPassword, while MySQL is down."`
+	ShopIDs     []int64 `json:"shopIds,omitzero"`
+	HasPassword *bool   `json:"hasPassword,omitzero"`
+}
+
+// Me returns who holds token. It needs neither a row in MySQL nor MySQL itself.
+func (a *Accounts) Me(ctx context.Context, token string) (Me, error) {
+	user, err := a.parts.Sessions.user(ctx, token)
+	if err != nil {
+		return Me{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, roleWait)
+	defer cancel()
+	me := Me{User: user}
+	if staff, err := a.parts.Roles.Of(ctx, user.ID); err == nil {
+		me.Role, me.ShopIDs, me.HasPassword = staff.Role, append([]int64{}, staff.Shops...), &staff.hasPassword
+	}
+	return me, nil
+}
+
+// User returns nil for an unknown id.
+func (a *Accounts) User(ctx context.Context, id int64) (*User, error) {
+	users, err := UsersByID(ctx, a.parts.DB, []int64{id})
+	if user, found := users[id]; found {
+		return &user, nil
+	}
+	return nil, err
+}
+
+// Info is the public part of a profile, in the course's shape.
+type Info struct {
+	UserID    int64   `json:"userId" db:"user_id"`
+	City      string  `json:"city" db:"city"`
+	Introduce *string `json:"introduce,omitempty" db:"introduce"`
+	Fans      int64   `json:"fans" db:"fans"`
+	Followee  int64   `json:"followee" db:"followee" doc:"How many people this user follows."`
+	Gender    *bool   `json:"gender,omitempty" db:"gender" doc:"false is male, true is female."`
+	Birthday  *string `json:"birthday,omitempty" db:"birthday" format:"date"`
+	Credits   int64   `json:"credits" db:"credits"`
+	Level     bool    `json:"level" db:"level" doc:"Whether the member level is above 0."`
+}
+
+// Info returns nil for a user who has no profile and no follows yet.
+func (a *Accounts) Info(ctx context.Context, userID int64) (*Info, error) {
+	var info Info
+	err := a.parts.DB.GetContext(ctx, &info, `
+		SELECT user_id, COALESCE(city, '') AS city, introduce, COALESCE(fans, 0) AS fans, COALESCE(followee, 0) AS followee,
+			gender <> 0 AS gender, CAST(birthday AS CHAR) AS birthday, COALESCE(credits, 0) AS credits, COALESCE(level, 0) > 0 AS level
+		FROM tb_user_info WHERE user_id = ?`, userID)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return &info, err
+}

@@ -1,0 +1,125 @@
+package account
+
+import (
+	"context"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/jmoiron/sqlx"
+	"golang.org/x/text/width"
+
+	"snapup/internal/fault"
+	"snapup/internal/input"
+	"snapup/internal/mysqlx"
+)
+
+// The lengths are those of the course's columns.
+const (
+	maxNickNameLength  = 32
+	maxIconLength      = 255
+	maxCityLength      = 64
+	maxIntroduceLength = 128
+	firstBirthYear     = 1900
+)
+
+// ProfileEdit changes the fields that it has. An empty string clears any but the nickname.
+type ProfileEdit struct {
+	NickName  *string `json:"nickName"`
+	Icon      *string `json:"icon" doc:"A path under /imgs/, or an http(s) address."`
+	City      *string `json:"city"`
+	Introduce *string `json:"introduce"`
+	Gender    *bool   `json:"gender" doc:"false is male, true is female."`
+	Birthday  *string `json:"birthday" doc:"Year first, as in 1995-03-08."`
+}
+
+// EditProfile saves an edit, all of it or none, and shows it in every session of the user.
+func (a *Accounts) EditProfile(ctx context.Context, userID int64, token string, edit ProfileEdit) error {
+	if err := edit.clean(); err != nil {
+		return err
+	}
+	var person record
+	err := mysqlx.InTx(ctx, a.parts.DB, func(tx *sqlx.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE tb_user SET nick_name = COALESCE(?, nick_name), icon = COALESCE(?, icon) WHERE id = ?`,
+			edit.NickName, edit.Icon, userID)
+		if err != nil {
+			return err
+		}
+		if person, err = findRecord(ctx, tx, `id = ?`, userID); err != nil {
+			return err
+		}
+		return edit.saveInfo(ctx, tx, userID)
+	})
+	if err != nil || (edit.NickName == nil && edit.Icon == nil) {
+		return err
+	}
+	return a.parts.Sessions.rename(context.WithoutCancel(ctx), person.User, token)
+}
+
+func (e *ProfileEdit) saveInfo(ctx context.Context, tx *sqlx.Tx, userID int64) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO tb_user_info (user_id) VALUES (?) ON DUPLICATE KEY UPDATE user_id = user_id`, userID)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+		UPDATE tb_user_info SET city = COALESCE(?, city), introduce = COALESCE(?, introduce), gender = COALESCE(?, gender),
+			birthday = IF(?, NULLIF(?, ''), birthday)
+		WHERE user_id = ?`, e.City, e.Introduce, e.Gender, e.Birthday != nil, e.Birthday, userID)
+	return err
+}
+
+func (e *ProfileEdit) clean() (err error) {
+	for _, field := range []struct {
+		value *string
+		clean func(string) (string, error)
+	}{
+		{e.NickName, cleanNickName},
+		{e.Icon, cleanIcon},
+		{e.City, func(city string) (string, error) { return input.Text("city", city, 0, maxCityLength) }},
+		{e.Introduce, func(text string) (string, error) { return input.Text("introduce", text, 0, maxIntroduceLength) }},
+		{e.Birthday, cleanBirthday},
+	} {
+		if field.value == nil {
+			continue
+		}
+		if *field.value, err = field.clean(*field.value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func cleanNickName(typed string) (string, error) {
+	if !strings.ContainsFunc(typed, func(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.Cf) }) {
+		return "", input.Missing("nickName")
+	}
+	return input.Text("nickName", strings.Join(strings.Fields(typed), " "), 1, maxNickNameLength)
+}
+
+var pictureAddress = regexp.MustCompile(`^(/imgs/|https?://)[^\s"'<>\\]+$`)
+
+func cleanIcon(typed string) (string, error) {
+	icon, err := input.Text("icon", typed, 0, maxIconLength)
+	if icon != "" && (!pictureAddress.MatchString(icon) || strings.Contains(icon, "..")) {
+		return "", fault.Field("icon", "必须是 /imgs/ 下的路径或 http(s) 地址", "must be a path under /imgs/ or an http(s) address")
+	}
+	return icon, err
+}
+
+// Year first only: 03/08/1995 could be either of two days.
+var birthdayLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2006年1月2日", "20060102"}
+
+func cleanBirthday(typed string) (string, error) {
+	typed = strings.Join(strings.Fields(width.Fold.String(typed)), "")
+	if typed == "" {
+		return "", nil
+	}
+	for _, layout := range birthdayLayouts {
+		day, err := time.ParseInLocation(layout, typed, time.UTC)
+		if text := day.Format(time.DateOnly); err == nil && day.Year() >= firstBirthYear && text <= time.Now().Format(time.DateOnly) {
+			return text, nil
+		}
+	}
+	return "", fault.Field("birthday", "须是 %d 年至今的日期，如 1995-03-08", "must be a date from %d to today, written as in 1995-03-08", firstBirthYear)
+}

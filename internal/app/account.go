@@ -1,0 +1,29 @@
+package app
+
+import (
+	"context"
+
+	"snapup/internal/account"
+	"snapup/internal/httpapi"
+	"snapup/internal/loop"
+	"snapup/internal/sms"
+)
+
+func (a *API) wireAccounts(_ context.Context, s *httpapi.Services) error {
+	sender, err := sms.New(a.settings.Codes, a.log)
+	if err != nil {
+		return err
+	}
+	if sender == nil && a.settings.Dev {
+		sender = sms.Log{Logger: a.log}
+	}
+	parts := account.Parts{DB: a.DB, Redis: a.Redis, Sessions: s.Sessions, Roles: s.Roles, Sender: sender, RevealCodes: a.settings.Dev}
+	if s.Accounts, err = account.New(parts, a.settings.Logins); err != nil {
+		return err
+	}
+	s.CheckIns = account.NewCheckIns(a.DB, a.Redis)
+	a.tasks.add(func(ctx context.Context) {
+		loop.Every(ctx, a.log, "sweeping session lists", account.SweepInterval, s.Sessions.Sweep)
+	})
+	return nil
+}

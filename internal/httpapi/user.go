@@ -1,0 +1,80 @@
+package httpapi
+
+import (
+	"context"
+	"time"
+
+	"snapup/internal/account"
+)
+
+func (s *Server) userRoutes() {
+	s.loginRoutes()
+	s.profileRoutes()
+	s.checkInRoutes()
+
+	handle(s, newRoute("GET /admin/staff", AdminOnly, "List the admins and merchants"),
+		func(ctx context.Context, _ *none) ([]account.Member, error) { return s.Accounts.Members(ctx) })
+
+	handle(s, newRoute("PUT /admin/staff", AdminOnly, "Set a person's role and shops"),
+		func(ctx context.Context, in *struct{ Body account.Appointment }) (account.User, error) {
+			return s.Accounts.Appoint(ctx, in.Body)
+		})
+}
+
+func (s *Server) loginRoutes() {
+	type byPhone struct {
+		Phone string `query:"phone" doc:"A mainland China mobile number, with or without +86, spaces and dashes."`
+	}
+	handle(s, newRoute("POST /user/code", Anyone, "Send a login code; only under snapup dev is it also the data"),
+		func(ctx context.Context, in *byPhone) (*string, error) {
+			return s.Accounts.SendCode(ctx, in.Phone, s.clientAddr(ctx))
+		})
+
+	handle(s, newRoute("POST /user/login", Anyone, "Log in with a code or a password, and get a token"),
+		func(ctx context.Context, in *struct{ Body account.Credentials }) (string, error) {
+			return s.Accounts.LogIn(ctx, in.Body, s.clientAddr(ctx))
+		})
+
+	handle(s, newRoute("POST /user/logout", LoggedIn, "End this session"),
+		func(ctx context.Context, _ *none) (none, error) {
+			return none{}, s.Sessions.End(ctx, callOf(ctx).userID, callOf(ctx).token)
+		})
+
+	handle(s, newRoute("PUT /user/password", LoggedIn, "Set or change the password, and end all other sessions"),
+		func(ctx context.Context, in *struct{ Body account.PasswordChange }) (none, error) {
+			return none{}, s.Accounts.SetPassword(ctx, callOf(ctx).userID, callOf(ctx).token, in.Body)
+		})
+}
+
+func (s *Server) profileRoutes() {
+	handle(s, newRoute("GET /user/me", LoggedIn, "Get the caller"),
+		func(ctx context.Context, _ *none) (account.Me, error) { return s.Accounts.Me(ctx, callOf(ctx).token) })
+
+	handle(s, newRoute("PUT /user/me", LoggedIn, "Edit the caller's profile"),
+		func(ctx context.Context, in *struct{ Body account.ProfileEdit }) (none, error) {
+			return none{}, s.Accounts.EditProfile(ctx, callOf(ctx).userID, callOf(ctx).token, in.Body)
+		})
+
+	handle(s, newRoute("GET /user/{id}", LoggedIn, "Get a user's name and picture; no data if there is no such user"),
+		func(ctx context.Context, in *byID) (*account.User, error) { return s.Accounts.User(ctx, in.ID) })
+
+	handle(s, newRoute("GET /user/info/{id}", LoggedIn, "Get a user's profile and fan counts; no data if there are none yet"),
+		func(ctx context.Context, in *byID) (*account.Info, error) { return s.Accounts.Info(ctx, in.ID) })
+}
+
+func (s *Server) checkInRoutes() {
+	handle(s, newRoute("POST /user/sign", LoggedIn, "Check in for today"),
+		func(ctx context.Context, _ *none) (none, error) {
+			return none{}, s.CheckIns.CheckIn(ctx, callOf(ctx).userID, time.Now())
+		})
+
+	handle(s, newRoute("GET /user/sign/count", LoggedIn, "Count the unbroken check-ins that end today, within this month"),
+		func(ctx context.Context, _ *none) (int, error) {
+			return s.CheckIns.Streak(ctx, callOf(ctx).userID, time.Now())
+		})
+
+	handle(s, newRoute("GET /user/sign/days", LoggedIn, "List the days of this month with a check-in"),
+		func(ctx context.Context, _ *none) ([]int, error) {
+			return s.CheckIns.Days(ctx, callOf(ctx).userID, time.Now())
+		})
+}
