@@ -61,6 +61,7 @@ func (a *API) prepare(ctx context.Context) (err error) {
 		a.wireSessions,
 		a.wireAccounts,
 		a.wireShops,
+		a.wirePosts,
 	} {
 		if err := wire(ctx, &services); err != nil {
 			return err

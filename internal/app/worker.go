@@ -32,7 +32,9 @@ func RunWorker(ctx context.Context, settings WorkerSettings, log zerolog.Logger)
 		return nil
 	}
 	// Each step adds its feature's loops.
-	for _, wire := range []func(context.Context) error{} {
+	for _, wire := range []func(context.Context) error{
+		w.wireFeed,
+	} {
 		if err := wire(ctx); err != nil {
 			return err
 		}

@@ -12,7 +12,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/account"
+	"snapup/internal/blog"
 	"snapup/internal/fault"
+	"snapup/internal/follow"
 	"snapup/internal/shop"
 )
 
@@ -31,6 +33,9 @@ type Services struct {
 	CheckIns *account.CheckIns
 
 	Shops *shop.Shops
+
+	Posts   *blog.Posts
+	Follows *follow.Graph
 }
 
 // Server is the API's http.Handler.
@@ -56,6 +61,9 @@ func New(services Services) *Server {
 	s.probeRoutes()
 	s.userRoutes()
 	s.shopRoutes()
+	s.blogRoutes()
+	s.commentRoutes()
+	s.followRoutes()
 
 	return s
 }
