@@ -53,6 +53,7 @@ linters:
             - snapup/internal/cache
             - snapup/internal/fault
             - snapup/internal/lock
+            - snapup/internal/loop
             - snapup/internal/mysqlx
             - snapup/internal/orderid
             - snapup/internal/redisx

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/account"
+	"snapup/internal/cache"
 	"snapup/internal/fault"
 	"snapup/internal/httpapi"
 	"snapup/internal/mysqlx"
@@ -28,6 +29,7 @@ type API struct {
 	listener net.Listener
 	stopping atomic.Bool
 	tasks    tasks
+	caches   *cache.Hub
 }
 
 // NewAPI checks Redis, migrates MySQL and takes the listening address. Run must follow.
@@ -36,8 +38,9 @@ func NewAPI(ctx context.Context, settings APISettings, log zerolog.Logger) (*API
 	if err != nil {
 		return nil, err
 	}
-	a := &API{Stores: stores, settings: settings, log: log}
+	a := &API{Stores: stores, settings: settings, log: log, caches: cache.NewHub(stores.CacheRedis, log)}
 	a.tasks.onClose(stores.Close)
+	a.tasks.add(a.caches.Run)
 	if err := a.prepare(ctx); err != nil {
 		a.tasks.close()
 		return nil, err

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/config"
+	"snapup/internal/lock"
 	"snapup/internal/mysqlx"
 	"snapup/internal/redisx"
 )
@@ -17,23 +20,71 @@ import (
 // Stores are the open clients of Redis and MySQL.
 type Stores struct {
 	Redis redis.UniversalClient
-	DB    *sqlx.DB
+	// CacheRedis holds what can be lost: caches, inboxes and visitor counts. By default it is Redis.
+	CacheRedis redis.UniversalClient
+	Locks      *lock.Locker
+	DB         *sqlx.DB
+
+	clients []io.Closer
 }
 
 // OpenStores checks the settings and makes the clients. It does not connect yet.
 func OpenStores(settings config.Stores) (Stores, error) {
+	var stores Stores
+	if err := stores.open(settings); err != nil {
+		stores.Close()
+		return Stores{}, err
+	}
+	return stores, nil
+}
+
+func (s *Stores) open(settings config.Stores) (err error) {
 	if settings.RedisURL == "" {
-		return Stores{}, errors.New("set --redis-url or SNAPUP_REDIS_URL, such as redis://127.0.0.1:6379")
+		return errors.New("set --redis-url or SNAPUP_REDIS_URL, such as redis://127.0.0.1:6379")
 	}
-	client, err := redisx.Open(settings.RedisURL, settings.RedisCAFile)
+	if s.Redis, err = s.openRedis("--redis-url", settings.RedisURL, settings.RedisCAFile); err != nil {
+		return err
+	}
+	s.CacheRedis = s.Redis
+	if settings.CacheRedisURL != "" {
+		if s.CacheRedis, err = s.openRedis("--cache-redis-url", settings.CacheRedisURL, settings.RedisCAFile); err != nil {
+			return err
+		}
+	}
+	if s.Locks, err = s.openLocks(settings); err != nil {
+		return err
+	}
+	if s.DB, err = mysqlx.Open(settings.MySQLDSN); err != nil {
+		return err
+	}
+	s.clients = append(s.clients, s.DB)
+	return nil
+}
+
+func (s *Stores) openLocks(settings config.Stores) (_ *lock.Locker, err error) {
+	urls := settings.LockRedisURLs
+	if len(urls) == 0 {
+		return lock.New(s.Redis), nil
+	}
+	nodes := make([]redis.UniversalClient, len(urls))
+	for i, url := range urls {
+		if slices.Contains(urls[:i], url) {
+			return nil, errors.New("--lock-redis-urls names a server twice; a majority needs independent servers")
+		}
+		if nodes[i], err = s.openRedis("--lock-redis-urls", url, settings.RedisCAFile); err != nil {
+			return nil, err
+		}
+	}
+	return lock.New(nodes...), nil
+}
+
+func (s *Stores) openRedis(flag, url, caFile string) (redis.UniversalClient, error) {
+	client, err := redisx.Open(url, caFile)
 	if err != nil {
-		return Stores{}, fmt.Errorf("--redis-url: %w", err)
+		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
-	db, err := mysqlx.Open(settings.MySQLDSN)
-	if err != nil {
-		return Stores{}, errors.Join(err, client.Close())
-	}
-	return Stores{Redis: client, DB: db}, nil
+	s.clients = append(s.clients, client)
+	return client, nil
 }
 
 // Ping fails, naming the setting to look at, unless both stores answer.
@@ -47,8 +98,9 @@ func (s Stores) Ping(ctx context.Context) error {
 	return nil
 }
 
-// Close closes both clients.
+// Close closes every client.
 func (s Stores) Close() {
-	_ = s.Redis.Close()
-	_ = s.DB.Close()
+	for _, client := range s.clients {
+		_ = client.Close()
+	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"snapup/internal/cache"
 	"snapup/internal/loop"
 	"snapup/internal/mysqlx"
 )
@@ -15,6 +16,7 @@ type Worker struct {
 	settings WorkerSettings
 	log      zerolog.Logger
 	tasks    tasks
+	caches   *cache.Hub
 }
 
 // RunWorker waits for the stores and the schema, then works until ctx ends.
@@ -23,8 +25,9 @@ func RunWorker(ctx context.Context, settings WorkerSettings, log zerolog.Logger)
 	if err != nil {
 		return err
 	}
-	w := &Worker{Stores: stores, settings: settings, log: log}
+	w := &Worker{Stores: stores, settings: settings, log: log, caches: cache.NewHub(stores.CacheRedis, log)}
 	w.tasks.onClose(stores.Close)
+	w.tasks.add(w.caches.Run)
 	defer w.tasks.close()
 
 	_ = loop.Retry(ctx, log, "waiting for the database", func(ctx context.Context) error { return mysqlx.CheckSchema(ctx, w.DB) })

@@ -30,6 +30,9 @@ type Stores struct {
 	RedisURL    string `name:"redis-url" help:"Redis as redis:// or rediss://. Add ?master_name=NAME for Sentinel or ?cluster=true for Cluster, and &addr=HOST:PORT for each further node." placeholder:"URL"`
 	RedisCAFile string `name:"redis-ca-file" help:"PEM file of the authority that signed Redis's certificate. Default: the system's." placeholder:"FILE"`
 	MySQLDSN    string `name:"mysql-dsn" help:"MySQL or MariaDB as user:password@tcp(host:3306)/database." placeholder:"DSN"`
+
+	CacheRedisURL string   `name:"cache-redis-url" help:"A Redis of their own for caches, inboxes and visitor counts, which may evict keys. Default: the one of --redis-url." placeholder:"URL"`
+	LockRedisURLs []string `name:"lock-redis-urls" help:"Independent Redis servers, usually three or five, of which a majority grants a lock. Default: the one of --redis-url." placeholder:"URL"`
 }
 
 // Defaults returns settings as an empty command line and environment would leave them.
