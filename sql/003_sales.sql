@@ -58,10 +58,13 @@ CREATE TABLE IF NOT EXISTS tb_order_stream (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci;
 
 -- The API instances that may remember unstored orders, and the epoch each has handed them back to.
+-- One that is gone keeps its row until the stream has stored up to gone_at, the last position it could have known.
 CREATE TABLE IF NOT EXISTS tb_api_instance (
   stream    VARCHAR(32) NOT NULL,
   name      VARCHAR(128) NOT NULL,
   epoch     BIGINT NOT NULL DEFAULT 0,
+  unstored  BIGINT NOT NULL DEFAULT 0,
+  gone_at   BIGINT NULL,
   seen_time DATETIME(3) NOT NULL,
   PRIMARY KEY (stream, name)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci;

@@ -65,6 +65,7 @@ func (a *API) prepare(ctx context.Context) (err error) {
 		a.wireAccounts,
 		a.wireShops,
 		a.wirePosts,
+		a.wireSales,
 	} {
 		if err := wire(ctx, &services); err != nil {
 			return err

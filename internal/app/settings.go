@@ -5,7 +5,9 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/config"
+	"snapup/internal/order"
 	"snapup/internal/redisx"
+	"snapup/internal/sale"
 	"snapup/internal/sms"
 )
 
@@ -19,6 +21,7 @@ type APISettings struct {
 
 	Codes  sms.Settings   `embed:"" group:"Login"`
 	Logins account.Limits `embed:"" group:"Login"`
+	Sales  sale.Settings  `embed:""`
 
 	// Dev is set by `snapup dev` alone, and turns on what must not exist in production.
 	Dev bool `kong:"-"`
@@ -27,4 +30,5 @@ type APISettings struct {
 // WorkerSettings are the flags of the order worker.
 type WorkerSettings struct {
 	config.Stores
+	Orders order.WorkerSettings `embed:""`
 }

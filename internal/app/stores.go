@@ -98,6 +98,21 @@ func (s Stores) Ping(ctx context.Context) error {
 	return nil
 }
 
+// Connect is OpenStores for a command: it also makes sure that both stores answer and that the schema is current.
+func Connect(ctx context.Context, settings config.Stores) (Stores, error) {
+	stores, err := OpenStores(settings)
+	if err != nil {
+		return stores, err
+	}
+	if err = stores.Ping(ctx); err == nil {
+		err = mysqlx.CheckSchema(ctx, stores.DB)
+	}
+	if err != nil {
+		stores.Close()
+	}
+	return stores, err
+}
+
 // Close closes every client.
 func (s Stores) Close() {
 	for _, client := range s.clients {

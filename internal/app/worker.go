@@ -37,6 +37,7 @@ func RunWorker(ctx context.Context, settings WorkerSettings, log zerolog.Logger)
 	// Each step adds its feature's loops.
 	for _, wire := range []func(context.Context) error{
 		w.wireFeed,
+		w.wireOrders,
 	} {
 		if err := wire(ctx); err != nil {
 			return err

@@ -118,3 +118,10 @@ func wantsEnglish(acceptLanguage string) bool {
 
 // outageSampler keeps an outage under load from flooding the log.
 func outageSampler() zerolog.Sampler { return &zerolog.BurstSampler{Burst: 5, Period: time.Second} }
+
+// encodeRefusal returns the body of a refusal, by whether English is wanted.
+func encodeRefusal(cause *fault.Error) map[bool][]byte {
+	chinese, _ := json.Marshal(newRefusal(cause, false))
+	english, _ := json.Marshal(newRefusal(cause, true))
+	return map[bool][]byte{false: chinese, true: english}
+}

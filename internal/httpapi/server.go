@@ -15,7 +15,10 @@ import (
 	"snapup/internal/blog"
 	"snapup/internal/fault"
 	"snapup/internal/follow"
+	"snapup/internal/order"
+	"snapup/internal/sale"
 	"snapup/internal/shop"
+	"snapup/internal/voucher"
 )
 
 // Services are what the routes call.
@@ -31,6 +34,9 @@ type Services struct {
 
 	Accounts *account.Accounts
 	CheckIns *account.CheckIns
+	Sales    *sale.Service
+	Vouchers *voucher.Service
+	Orders   order.Book
 
 	Shops *shop.Shops
 
@@ -60,6 +66,9 @@ func New(services Services) *Server {
 
 	s.probeRoutes()
 	s.userRoutes()
+	s.purchaseRoutes()
+	s.saleRoutes()
+	s.voucherRoutes()
 	s.shopRoutes()
 	s.blogRoutes()
 	s.commentRoutes()

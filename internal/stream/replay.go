@@ -60,3 +60,34 @@ func Scan(ctx context.Context, client redis.Cmdable, stream string, pageSize int
 		start = "(" + page[len(page)-1].ID
 	}
 }
+
+// ScanPending visits the pending entries page by page, and changes nothing.
+func (c *Consumer) ScanPending(ctx context.Context, visit func([]redis.XMessage) error) error {
+	for start := "-"; ; {
+		page, err := c.Redis.XPendingExt(ctx, &redis.XPendingExtArgs{
+			Stream: c.Stream, Group: c.Group, Start: start, End: "+", Count: int64(c.BatchSize),
+		}).Result()
+		if redis.HasErrorPrefix(err, "NOGROUP") {
+			return nil
+		}
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		pipe := c.Redis.Pipeline()
+		for _, pending := range page {
+			pipe.XRange(ctx, c.Stream, pending.ID, pending.ID)
+		}
+		replies, err := pipe.Exec(ctx)
+		if err != nil {
+			return err
+		}
+		var entries []redis.XMessage
+		for _, reply := range replies {
+			entries = append(entries, reply.(*redis.XMessageSliceCmd).Val()...)
+		}
+		if err := visit(entries); err != nil {
+			return err
+		}
+		start = "(" + page[len(page)-1].ID
+	}
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/rs/zerolog"
+	"github.com/schollz/progressbar/v3"
+
+	"snapup/internal/app"
+	"snapup/internal/order"
+	"snapup/internal/sale"
+)
+
+func (p *program) replay(ctx context.Context, log zerolog.Logger) error {
+	stores, err := app.Connect(ctx, p.Stores)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+	worker := stores.OrderWorker(p.Orders, log)
+	if p.ReplayPending {
+		err = p.report(ctx, "pending entries", worker.ReplayPending)
+	}
+	if p.ReplayDead {
+		err = errors.Join(err, p.report(ctx, "dead letters", worker.ReplayDead))
+	}
+	return err
+}
+
+func (p *program) report(ctx context.Context, what string, replay func(context.Context, bool, order.Progress) (order.Replay, error)) error {
+	var bar *progressbar.ProgressBar
+	result, err := replay(ctx, p.DryRun, func(done, found int64) {
+		if bar == nil {
+			bar = progressbar.Default(found, what)
+		}
+		bar.ChangeMax64(found)
+		_ = bar.Set64(done)
+	})
+	if bar != nil {
+		_ = bar.Exit()
+	}
+	if p.DryRun {
+		what = "dry run, nothing changed; " + what
+	}
+	fmt.Printf("%s: %d found, %d stored, %d in MySQL already, %d refused, %d remaining\n",
+		what, result.Found, result.Stored, result.Duplicate, result.Refused, result.Remaining)
+	if err == nil && result.Remaining > 0 && !p.DryRun {
+		return fmt.Errorf("%d entries cannot be stored; XRANGE %s - + shows each with its reason", result.Remaining, sale.DeadStream)
+	}
+	return err
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"snapup/internal/app"
+	"snapup/internal/audit"
+	"snapup/internal/config"
+	"snapup/internal/sale"
+)
+
+type auditCommand struct {
+	config.Stores
+	Voucher int64         `help:"Only this sale." placeholder:"ID"`
+	Repair  bool          `help:"Rebuild each sale that has a problem, or the one named, and audit again. A sale is closed while it is rebuilt."`
+	Wait    time.Duration `help:"How long a repair waits for the workers to drain the stream." default:"1m"`
+	JSON    bool          `name:"json" help:"Print JSON."`
+}
+
+func (c *auditCommand) Run(ctx context.Context, log zerolog.Logger) error {
+	stores, err := app.Connect(ctx, c.Stores)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+	auditor := sale.Auditor{DB: stores.DB, Redis: stores.Redis}
+	report, err := audit.Run(ctx, auditor, c.Voucher)
+	if err == nil && c.Repair {
+		repairing, cancel := context.WithTimeout(ctx, c.Wait)
+		defer cancel()
+		err = stores.WithSales(repairing, log, func(sales *sale.Service) (err error) {
+			report, err = audit.Repair(repairing, auditor, sales, c.Voucher, report)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		err = json.NewEncoder(os.Stdout).Encode(report)
+	} else {
+		err = report.Print(os.Stdout)
+	}
+	if err == nil && !report.OK {
+		return errors.New("the stores disagree; --repair rebuilds the sales named")
+	}
+	return err
+}

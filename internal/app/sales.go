@@ -1,0 +1,48 @@
+package app
+
+import (
+	"context"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"snapup/internal/config"
+	"snapup/internal/httpapi"
+	"snapup/internal/order"
+	"snapup/internal/sale"
+	"snapup/internal/voucher"
+)
+
+func (a *API) wireSales(ctx context.Context, s *httpapi.Services) (err error) {
+	if s.Sales, err = sale.Open(ctx, a.settings.Sales, a.DB, a.Redis, a.log); err != nil {
+		return err
+	}
+	a.tasks.add(s.Sales.Run)
+	s.Vouchers = voucher.New(a.DB, s.Sales)
+	s.Orders = order.Book{DB: a.DB, Sales: s.Sales}
+	return nil
+}
+
+func (w *Worker) wireOrders(context.Context) error {
+	w.tasks.add(w.OrderWorker(w.settings.Orders, w.log).Run)
+	return nil
+}
+
+// OrderWorker stores and replays orders on these stores.
+func (s Stores) OrderWorker(settings order.WorkerSettings, log zerolog.Logger) order.Worker {
+	return order.Worker{Settings: settings, DB: s.DB, Redis: s.Redis, Log: log}
+}
+
+// WithSales joins the API instances in looking after sales for as long as work takes.
+func (s Stores) WithSales(ctx context.Context, log zerolog.Logger, work func(*sale.Service) error) error {
+	sales, err := sale.Open(ctx, config.Defaults[sale.Settings](), s.DB, s.Redis, log)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { sales.Run(ctx) })
+	defer running.Wait()
+	defer stop()
+	return work(sales)
+}

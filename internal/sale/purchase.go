@@ -1,0 +1,177 @@
+package sale
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"snapup/internal/batch"
+	"snapup/internal/fault"
+	"snapup/internal/loop"
+)
+
+const (
+	// A closed sale is usually back within moments, so a buyer waits this long before being told busy.
+	closedWait  = 600 * time.Millisecond
+	closedPause = 50 * time.Millisecond
+)
+
+// Together these keep every answer inside the 2 s that the course's pages wait.
+var purchaseLimits = batch.Limits{Size: chunkSize, Queued: 20, Wait: 400 * time.Millisecond, Timeout: 1300 * time.Millisecond}
+
+// Buy answers one purchase with the id of the new order, or a refusal. It never waits for MySQL while the sale lasts.
+func (s *Service) Buy(ctx context.Context, voucherID, userID int64) (int64, error) {
+	for waited := time.Duration(0); ; waited += closedPause {
+		sale, err := s.locate(voucherID)
+		if err != nil {
+			return 0, err
+		}
+		if sale.Phase == finished {
+			return 0, s.refuseAfterFinish(voucherID, userID)
+		}
+		done, err := s.lane(sale.Stream).purchases.Do(purchase{ticket: ticket{voucherID: voucherID, userID: userID}, retry: waited > 0})
+		switch {
+		case err != nil:
+			return 0, err
+		case done.refusal == nil:
+			return done.id, nil
+		case done.refusal != errClosed || waited >= closedWait || !loop.Sleep(ctx, closedPause):
+			return 0, done.refusal
+		}
+	}
+}
+
+// ticket is an order that Redis has accepted.
+type ticket struct{ id, userID, voucherID int64 }
+
+type purchase struct {
+	ticket
+	retry   bool
+	refusal *fault.Error
+}
+
+// lane is this instance's way into one stream.
+type lane struct {
+	*Service
+	keys      keyspace
+	purchases *batch.Batcher[purchase]
+	attempts  attemptCounter
+	keeper    keeper
+
+	// selling is held from the script call until its orders are remembered, so that a change of epoch misses none.
+	selling sync.Mutex
+	epoch   atomic.Int64
+	// seen is the highest position of the stream that this instance has seen in this epoch.
+	seen   atomic.Int64
+	memory memory
+}
+
+func newLane(s *Service, keys keyspace) *lane {
+	l := &lane{Service: s, keys: keys}
+	l.purchases = batch.New(purchaseLimits, l.sell)
+	return l
+}
+
+// refusals are the outcomes of lua/purchase.lua, by number.
+var refusals = []*fault.Error{nil, ErrSoldOut, ErrNotStarted, ErrEnded, ErrPaused, errClosed, fault.ErrBusy}
+
+// sell decides a batch with one script call.
+func (l *lane) sell(ctx context.Context, arrived []purchase) error {
+	purchases := l.admit(arrived)
+	if len(purchases) == 0 {
+		return nil
+	}
+	// Memory outgrows the backlog only when the workers reach MySQL and this instance does not.
+	if l.memory.size() > 2*l.settings.BacklogLimit+minMemory {
+		return fault.ErrBusy
+	}
+	firstID, err := l.ids.Take(ctx, len(purchases))
+	if err != nil {
+		return fmt.Errorf("%w: %w", fault.ErrBusy, err)
+	}
+	for i, p := range purchases {
+		p.id = firstID + int64(i)
+	}
+
+	l.selling.Lock()
+	defer l.selling.Unlock()
+	reply, err := l.send(ctx, l.scriptCall(purchases))
+	if err != nil {
+		return err
+	}
+	l.settle(purchases, reply)
+	return nil
+}
+
+// admit turns away buyers who try too often, and groups the rest by sale, each in order of arrival.
+func (l *lane) admit(arrived []purchase) []*purchase {
+	l.attempts.expire(time.Now())
+	admitted := make([]*purchase, 0, len(arrived))
+	for i := range arrived {
+		if p := &arrived[i]; p.retry || l.attempts.count(p.voucherID, p.userID) <= l.settings.BuyerAttempts {
+			admitted = append(admitted, p)
+		} else {
+			p.refusal = fault.ErrRateLimited
+		}
+	}
+	slices.SortStableFunc(admitted, func(a, b *purchase) int { return cmp.Compare(a.voucherID, b.voucherID) })
+	return admitted
+}
+
+func (l *lane) scriptCall(purchases []*purchase) scriptCall {
+	var saleIDs []int64
+	args := append(make([]any, 0, 2*len(purchases)+6), l.epoch.Load(), l.seen.Load(), l.settings.BacklogLimit, l.settings.MinReplicas)
+	for ofSale := range runs(purchases, func(p *purchase) int64 { return p.voucherID }) {
+		saleIDs = append(saleIDs, ofSale[0].voucherID)
+		args = append(args, ofSale[0].voucherID, len(ofSale))
+		for _, p := range ofSale {
+			args = append(args, &p.userID)
+		}
+		for _, p := range ofSale {
+			args = append(args, &p.id)
+		}
+	}
+	return scriptCall{keys: l.keys.forScript(saleIDs...), args: args}
+}
+
+// settle gives each purchase its answer, and remembers every order that an answer names.
+func (l *lane) settle(purchases []*purchase, reply scriptReply) {
+	var won, repeated []ticket
+	for i, p := range purchases {
+		var held int64
+		switch result := reply.results[i].(type) {
+		case int64:
+			p.refusal = refusals[result]
+		case string:
+			held, _ = strconv.ParseInt(result, 10, 64)
+		}
+		switch {
+		case held != 0 && held != p.id:
+			p.id, p.refusal = held, alreadyBought(held)
+			repeated = append(repeated, p.ticket)
+		case p.refusal == nil:
+			won = append(won, p.ticket)
+		case p.refusal == errClosed && reply.resent:
+			p.refusal = errOutcomeUnknown // the first sending may have won
+		}
+		if reply.unreplicated && (held != 0 || p.refusal == nil) {
+			p.refusal = errOutcomeUnknown
+		}
+	}
+	l.seen.Store(max(l.seen.Load(), reply.added))
+	if reply.added > reply.removed {
+		l.memory.remember(reply.added, won, repeated)
+	}
+	for ofSale := range runs(won, func(t ticket) int64 { return t.voucherID }) {
+		l.live.Invalidate(ofSale[0].voucherID)
+	}
+}
+
+func alreadyBought(orderID int64) *fault.Error {
+	return errAlreadyBought.WithData(strconv.FormatInt(orderID, 10))
+}
