@@ -3,11 +3,13 @@ package account_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -215,4 +217,20 @@ func TestAccountsWorkOnACluster(t *testing.T) {
 	api.Call(first, "PUT /user/password", fields{"password": password}).OK()
 	api.Call(second, "GET /user/me", nil).Refused(fault.Unauthorized)
 	api.Call(first, "POST /user/sign", nil).OK()
+}
+
+func TestAFailedSendCanBeRepeatedAtOnce(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int64
+	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if calls.Add(1) == 1 {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	}))
+	defer gateway.Close()
+	api := apptest.New(t).StartAPI(func(s *app.APISettings) {
+		s.Codes.SMS, s.Codes.WebhookURL, s.Codes.WebhookSecret = "webhook", gateway.URL, "whsec_"+strings.Repeat("A", 32)
+	})
+	api.Call(nobody, "POST /user/code?phone="+phone, nil).Refused(fault.Busy, "could not be sent")
+	logIn(t, api, phone)
 }

@@ -7,6 +7,7 @@ import (
 	"snapup/internal/httpapi"
 	"snapup/internal/loop"
 	"snapup/internal/sms"
+	"snapup/internal/upload"
 )
 
 func (a *API) wireAccounts(_ context.Context, s *httpapi.Services) error {
@@ -26,4 +27,9 @@ func (a *API) wireAccounts(_ context.Context, s *httpapi.Services) error {
 		loop.Every(ctx, a.log, "sweeping session lists", account.SweepInterval, s.Sessions.Sweep)
 	})
 	return nil
+}
+
+func (a *API) wireUploads(_ context.Context, s *httpapi.Services) (err error) {
+	s.Uploads, err = upload.New(a.settings.Uploads, a.DB, a.Redis)
+	return err
 }

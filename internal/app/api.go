@@ -63,6 +63,7 @@ func (a *API) prepare(ctx context.Context) (err error) {
 	for _, wire := range []func(context.Context, *httpapi.Services) error{
 		a.wireSessions,
 		a.wireAccounts,
+		a.wireUploads,
 		a.wireShops,
 		a.wirePosts,
 		a.wireSales,

@@ -9,6 +9,7 @@ import (
 	"snapup/internal/redisx"
 	"snapup/internal/sale"
 	"snapup/internal/sms"
+	"snapup/internal/upload"
 )
 
 // APISettings are the flags of the API. A feature with flags of its own has its Settings embedded here.
@@ -22,6 +23,8 @@ type APISettings struct {
 	Codes  sms.Settings   `embed:"" group:"Login"`
 	Logins account.Limits `embed:"" group:"Login"`
 	Sales  sale.Settings  `embed:""`
+
+	Uploads upload.Settings `embed:"" group:"Uploads"`
 
 	// Dev is set by `snapup dev` alone, and turns on what must not exist in production.
 	Dev bool `kong:"-"`

@@ -3,6 +3,7 @@ package httpapi
 
 import (
 	"context"
+	"io/fs"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"snapup/internal/order"
 	"snapup/internal/sale"
 	"snapup/internal/shop"
+	"snapup/internal/upload"
 	"snapup/internal/voucher"
 )
 
@@ -37,6 +39,9 @@ type Services struct {
 	Sales    *sale.Service
 	Vouchers *voucher.Service
 	Orders   order.Book
+	Uploads  *upload.Uploads
+	// BuiltInImages are served under /imgs/ where the uploads have no such file.
+	BuiltInImages fs.FS
 
 	Shops *shop.Shops
 
@@ -69,6 +74,7 @@ func New(services Services) *Server {
 	s.purchaseRoutes()
 	s.saleRoutes()
 	s.voucherRoutes()
+	s.uploadRoutes()
 	s.shopRoutes()
 	s.blogRoutes()
 	s.commentRoutes()

@@ -1,0 +1,96 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"snapup/internal/fault"
+	"snapup/internal/upload"
+)
+
+const (
+	uploadTimeout     = 30 * time.Second
+	formOverheadBytes = 64 << 10
+	formMemoryBytes   = 64 << 10 // the rest waits in a temporary file, so slow senders hold little memory
+)
+
+var refuseNoPicture = refuseAs(http.StatusNotFound, fault.New(fault.NotFound, "图片不存在", "There is no such picture"))
+
+func (s *Server) uploadRoutes() {
+	// The form is read here, because huma would read it without a size limit.
+	save := newRoute("POST /upload/blog", LoggedIn, "Store a picture, and get its path below /imgs")
+	save.Timeout = uploadTimeout
+	handle(s, save, func(ctx context.Context, _ *none) (string, error) {
+		r := callOf(ctx).request
+		defer discardForm(r)
+		return s.Uploads.Save(ctx, callOf(ctx).userID, func() (io.ReadSeekCloser, error) { return formFile(r) })
+	})
+	s.api.OpenAPI().Paths[save.Path].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
+		"multipart/form-data": {Schema: &huma.Schema{Type: huma.TypeObject, Required: []string{"file"}, Properties: map[string]*huma.Schema{
+			"file": {Type: huma.TypeString, Format: "binary", Description: "A JPEG, PNG, GIF or WebP picture."},
+		}}},
+	}}
+
+	type byName struct {
+		Name string `query:"name" doc:"The picture's path, with or without /imgs."`
+	}
+	handle(s, newRoute("GET /upload/blog/delete", LoggedIn, "Delete one of the caller's pictures"),
+		func(ctx context.Context, in *byName) (none, error) {
+			return none{}, s.Uploads.Delete(ctx, callOf(ctx).userID, in.Name)
+		})
+
+	s.router.Get("/imgs/*", s.servePicture)
+	s.router.Head("/imgs/*", s.servePicture)
+}
+
+func formFile(r *http.Request) (io.ReadSeekCloser, error) {
+	r.Body = http.MaxBytesReader(nil, r.Body, upload.MaxBytes+formOverheadBytes)
+	err := r.ParseMultipartForm(formMemoryBytes)
+	if _, cutOff := errors.AsType[*http.MaxBytesError](err); cutOff {
+		return nil, upload.ErrTooLarge
+	}
+	if _, diskFailed := errors.AsType[*fs.PathError](err); diskFailed {
+		return nil, err
+	}
+	if err != nil || len(r.MultipartForm.File["file"]) != 1 {
+		return nil, fault.Field("file", "请以 multipart/form-data 上传一张图片", "send exactly one picture, as multipart/form-data")
+	}
+	if r.MultipartForm.File["file"][0].Size > upload.MaxBytes {
+		return nil, upload.ErrTooLarge
+	}
+	return r.MultipartForm.File["file"][0].Open()
+}
+
+// discardForm removes the temporary files, which the server does not know of since r is a copy.
+func discardForm(r *http.Request) {
+	if r.MultipartForm != nil {
+		_ = r.MultipartForm.RemoveAll()
+	}
+}
+
+func (s *Server) servePicture(w http.ResponseWriter, r *http.Request) {
+	name := strings.TrimPrefix(r.URL.Path, "/imgs/")
+	ctx, cancel := context.WithTimeout(r.Context(), uploadTimeout)
+	defer cancel()
+	file, err := s.Uploads.Open(ctx, name, s.BuiltInImages)
+	if errors.Is(err, fs.ErrNotExist) {
+		refuseNoPicture(w, r)
+		return
+	}
+	if err != nil {
+		s.refuse(w, r, err)
+		return
+	}
+	defer file.Close()
+	w.Header()["X-Content-Type-Options"] = noSniff
+	w.Header().Set("Content-Security-Policy", "sandbox") // an SVG opened by itself runs no script
+	w.Header().Set("Cache-Control", upload.CacheControl(name))
+	http.ServeContent(w, r, name, file.Modified, file)
+}

@@ -1,0 +1,47 @@
+package upload
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// folder is a store on disk. Everyone may read it, since nginx runs as another user.
+type folder string
+
+func (f folder) put(_ context.Context, name string, content []byte) error {
+	path := filepath.Join(string(f), name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	// Nobody knows the name yet, so nobody can read the file half written.
+	return os.WriteFile(path, content, 0o644)
+}
+
+func (f folder) open(_ context.Context, name string) (File, error) {
+	file, err := os.OpenInRoot(string(f), name)
+	if err != nil {
+		return File{}, errors.Join(fs.ErrNotExist, err) // such as a name too long, or a link that leads outside
+	}
+	return fileOf(file)
+}
+
+func (f folder) remove(_ context.Context, name string) error {
+	if err := os.Remove(filepath.Join(string(f), name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// fileOf takes over an open file, and refuses a directory.
+func fileOf(file fs.File) (File, error) {
+	info, err := file.Stat()
+	content, seekable := file.(io.ReadSeekCloser)
+	if err != nil || !seekable || !info.Mode().IsRegular() {
+		return File{}, errors.Join(fs.ErrNotExist, file.Close())
+	}
+	return File{content, info.ModTime()}, nil
+}
