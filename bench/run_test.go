@@ -1,0 +1,44 @@
+package main
+
+import (
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"snapup/internal/testkit"
+)
+
+func report(t *testing.T, args ...string) string {
+	t.Helper()
+	opts, err := parse(append(args, "--bin", testkit.Binaries(t), "--rounds=1", "--duration=1s", "--connections=8")...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	if err := run(t.Context(), opts, &text, io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func TestEveryDefaultScenarioRuns(t *testing.T) {
+	got := report(t, "--backlog=2001", "--units=2000", "--sales=2", "--workers=2")
+	for _, s := range scenarios {
+		if !s.extra && !strings.Contains(got, "| "+s.title+" | Snapup |") {
+			t.Errorf("the report has no row for %s:\n%s", s.name, got)
+		}
+	}
+	if count := strings.Count(got, "100% of orders found in MySQL"); count != 4 {
+		t.Errorf("%d scenarios found all their orders, want 4:\n%s", count, got)
+	}
+}
+
+func TestPeerIsStartedOnPrivateStores(t *testing.T) {
+	t.Setenv("PEER_API", filepath.Join(testkit.Binaries(t), "api"))
+	got := report(t, "types", "--peers-only", "--peer-name=twin", "--peer-start",
+		`SNAPUP_REDIS_URL=$BENCH_REDIS_URL SNAPUP_MYSQL_DSN=$BENCH_MYSQL_DSN SNAPUP_LISTEN=$BENCH_LISTEN exec "$PEER_API"`)
+	if !strings.Contains(got, "| Shop type list | twin |") {
+		t.Fatalf("the report has no row for the peer:\n%s", got)
+	}
+}
