@@ -10,13 +10,13 @@ import (
 )
 
 func (a *API) wirePosts(_ context.Context, s *httpapi.Services) error {
-	s.Posts = blog.New(a.DB, a.Redis)
-	s.Follows = &follow.Graph{DB: a.DB, Redis: a.Redis}
+	s.Posts = blog.New(a.DB, a.caches)
+	s.Follows = &follow.Graph{DB: a.DB, Cache: a.caches}
 	return nil
 }
 
 func (w *Worker) wireFeed(context.Context) error {
-	feeds := &feed.Feeds{DB: w.DB, Redis: w.Redis}
-	w.tasks.add(func(ctx context.Context) { feeds.Deliver(ctx, w.log) })
+	courier := feed.Courier{DB: w.DB, Redis: w.CacheRedis}
+	w.tasks.add(func(ctx context.Context) { courier.Deliver(ctx, w.log) })
 	return nil
 }

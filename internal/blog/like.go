@@ -48,7 +48,11 @@ func (p *Posts) FirstLikers(ctx context.Context, id int64) ([]account.User, erro
 		return nil, err
 	}
 	key, mark := fmt.Sprintf("likers:%d", id), fmt.Sprintf("v%d", versions[0])
-	members := p.redis.ZRange(ctx, key, 0, firstLikers).Val()
+	var members []string
+	_ = p.cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) (err error) {
+		members, err = client.ZRange(ctx, key, 0, firstLikers).Result()
+		return err
+	})
 	if len(members) == 0 || members[0] != mark {
 		return p.rebuildLikers(ctx, id, key, mark)
 	}
@@ -75,10 +79,13 @@ func (p *Posts) rebuildLikers(ctx context.Context, id int64, key, mark string) (
 		// Padded, because Redis orders members of one score as text.
 		members = append(members, redis.Z{Score: float64(like.Time.UnixMicro()), Member: fmt.Sprintf("%019d", like.UserID)})
 	}
-	pipe := p.redis.TxPipeline()
-	pipe.Del(ctx, key)
-	pipe.ZAdd(ctx, key, members...)
-	pipe.Expire(ctx, key, likersLifetime)
-	_, _ = pipe.Exec(ctx) // the answer is known; the next call tries again
+	_ = p.cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		pipe := client.TxPipeline()
+		pipe.Del(ctx, key)
+		pipe.ZAdd(ctx, key, members...)
+		pipe.Expire(ctx, key, likersLifetime)
+		_, err := pipe.Exec(ctx)
+		return err
+	})
 	return account.UsersInOrder(ctx, p.db, ids)
 }

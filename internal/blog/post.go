@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/account"
+	"snapup/internal/cache"
 	"snapup/internal/fault"
 	"snapup/internal/feed"
 	"snapup/internal/moment"
@@ -40,13 +40,16 @@ type Post struct {
 // Posts is the store of posts, likes and comments.
 type Posts struct {
 	db    *sqlx.DB
-	redis redis.UniversalClient
+	cache *cache.Hub
 	feeds *feed.Feeds
+	hot   *cache.Cache[int, []Post]
 }
 
 // New makes the store.
-func New(db *sqlx.DB, client redis.UniversalClient) *Posts {
-	return &Posts{db: db, redis: client, feeds: &feed.Feeds{DB: db, Redis: client}}
+func New(db *sqlx.DB, hub *cache.Hub) *Posts {
+	p := &Posts{db: db, cache: hub, feeds: &feed.Feeds{DB: db, Cache: hub}}
+	p.hot = cache.New(hub, cache.Options[int, []Post]{Name: "hot-posts", Lifetime: hotLifetime, Strategy: cache.Mutex, Load: p.loadHot})
+	return p
 }
 
 // Get returns a post as viewerID sees it.

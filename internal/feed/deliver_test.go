@@ -2,11 +2,13 @@ package feed_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"snapup/internal/account"
 	"snapup/internal/apptest"
+	"snapup/internal/cache"
 	"snapup/internal/config"
 	"snapup/internal/feed"
 	"snapup/internal/localstack"
@@ -37,15 +39,20 @@ func TestDeliveryGoesOnAfterAWipe(t *testing.T) {
 	s.expect(s.reader, second, first)
 }
 
+func (s site) rebuildAround(meanwhile func()) {
+	feeds := feed.Feeds{DB: s.DB, Cache: cache.NewHub(s.Redis, s.Log())}
+	apptest.Must(s.t, feeds.RebuildAround(s.t.Context(), s.reader.ID, "v1", meanwhile))
+}
+
 func TestAPostDuringARebuildIsKept(t *testing.T) {
 	s := newSite(t)
 	s.StartWorker()
 	before := s.publish(s.author)
 	var during int64
-	apptest.Must(t, s.feeds.RebuildAround(t.Context(), s.reader.ID, "v1", func() {
+	s.rebuildAround(func() {
 		during = s.publish(s.author)
 		s.awaitDelivery()
-	}))
+	})
 	s.insert(s.author.ID, longAgo, 1) // would show if the inbox were rebuilt once more
 	s.expect(s.reader, during, before)
 }
@@ -54,11 +61,11 @@ func TestARebuildWhoseInboxWasLostWritesNothing(t *testing.T) {
 	s := newSite(t)
 	s.StartWorker()
 	var during int64
-	apptest.Must(t, s.feeds.RebuildAround(t.Context(), s.reader.ID, "v1", func() {
+	s.rebuildAround(func() {
 		s.forget("inbox:*")
 		during = s.publish(s.author)
 		s.awaitDelivery()
-	}))
+	})
 	s.expect(s.reader, during)
 }
 
@@ -116,4 +123,25 @@ func TestOnACluster(t *testing.T) {
 			t.Fatalf("common follows %v, %d sets kept", common, kept)
 		}
 	}
+}
+
+func TestMySQLAnswersWhileTheCachesRedisIsDown(t *testing.T) {
+	t.Parallel()
+	caches := testkit.Redis(t)
+	s := siteOn(t, apptest.On(t, config.Stores{RedisURL: testkit.Redis(t).URL(), CacheRedisURL: caches.URL(), MySQLDSN: testkit.MySQLDSN(t)}))
+	s.StartWorker()
+	s.insert(s.author.ID, longAgo, 5)
+	s.expect(s.reader, s.recorded()...)
+	if keys := s.Redis.Keys(t.Context(), "*").Val(); slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, "inbox:") || key == feed.Stream }) {
+		t.Fatalf("the orders' Redis holds %v", keys)
+	}
+	caches.Kill()
+	id := s.publish(s.author)
+	s.expect(s.reader, s.recorded()...)
+	for _, route := range []string{"PUT /blog/like/", "GET /blog/likes/", "GET /follow/common/", "GET /blog/hot?current="} {
+		s.api.Call(s.reader, fmt.Sprint(route, id), nil).OK()
+	}
+	apptest.Must(t, caches.Start(t.Context())) // with the old inbox, from its disk
+	s.awaitDelivery()
+	s.expect(s.reader, s.recorded()...)
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
+	"snapup/internal/cache"
 	"snapup/internal/input"
+	"snapup/internal/redisx"
 )
 
 const (
@@ -21,14 +23,12 @@ const (
 
 	maxOffset        = 1_000_000
 	bookmarkLifetime = 30 * time.Minute
-	// redisPatience is how long a request waits for Redis before it goes on with MySQL alone.
-	redisPatience = 250 * time.Millisecond
 )
 
-// Feeds reads feeds and delivers posts to them.
+// Feeds reads feeds. While Redis is down it answers from MySQL alone.
 type Feeds struct {
 	DB    *sqlx.DB
-	Redis redis.UniversalClient
+	Cache *cache.Hub
 }
 
 // Cursor is the course's place in a feed: a time in Unix milliseconds,
@@ -90,20 +90,23 @@ const bookmarkFormat = "%d %d %d"
 func bookmarkKey(userID int64) string { return fmt.Sprintf("inbox:%d:bookmark", userID) }
 
 func (f *Feeds) bookmark(ctx context.Context, userID int64, cursor Cursor, postID int64) {
-	ctx, cancel := context.WithTimeout(ctx, redisPatience)
-	defer cancel()
-	f.Redis.Set(ctx, bookmarkKey(userID), fmt.Sprintf(bookmarkFormat, cursor.Millis, cursor.Offset, postID), bookmarkLifetime)
+	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		return client.Set(ctx, bookmarkKey(userID), fmt.Sprintf(bookmarkFormat, cursor.Millis, cursor.Offset, postID), bookmarkLifetime).Err()
+	})
 }
 
 func (f *Feeds) locate(ctx context.Context, userID int64, cursor Cursor) (position, error) {
 	if cursor.Offset == 0 {
 		return topAt(cursor.Millis), nil
 	}
-	brief, cancel := context.WithTimeout(ctx, redisPatience)
-	defer cancel()
+	var bookmark string
+	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) (err error) {
+		bookmark, err = client.Get(ctx, bookmarkKey(userID)).Result()
+		return redisx.IgnoreNil(err)
+	})
 	var marked Cursor
 	var postID int64
-	_, err := fmt.Sscanf(f.Redis.Get(brief, bookmarkKey(userID)).Val(), bookmarkFormat, &marked.Millis, &marked.Offset, &postID)
+	_, err := fmt.Sscanf(bookmark, bookmarkFormat, &marked.Millis, &marked.Offset, &postID)
 	if err == nil && marked == cursor {
 		return position{cursor.Millis, postID}, nil
 	}

@@ -26,7 +26,6 @@ type site struct {
 	*apptest.Stack
 	t              *testing.T
 	api            *apptest.API
-	feeds          *feed.Feeds
 	shopID         int64
 	reader, author apptest.Person
 }
@@ -38,7 +37,7 @@ func newSite(t *testing.T) site {
 
 func siteOn(t *testing.T, stack *apptest.Stack) site {
 	s := site{
-		Stack: stack, t: t, shopID: stack.Shop(), api: stack.StartAPI(), feeds: &feed.Feeds{DB: stack.DB, Redis: stack.Redis},
+		Stack: stack, t: t, shopID: stack.Shop(), api: stack.StartAPI(),
 		reader: stack.Person(account.Shopper), author: stack.Person(account.Shopper),
 	}
 	s.follow(s.author, true)

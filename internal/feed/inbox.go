@@ -34,9 +34,11 @@ func (f *Feeds) inbox(ctx context.Context, userID int64) ([]position, error) {
 		return nil, err
 	}
 	mark := fmt.Sprintf("v%d", version)
-	brief, cancel := context.WithTimeout(ctx, redisPatience)
-	defer cancel()
-	members := f.Redis.ZRevRangeWithScores(brief, inboxKey(userID), 0, InboxCap).Val()
+	var members []redis.Z
+	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) (err error) {
+		members, err = client.ZRevRangeWithScores(ctx, inboxKey(userID), 0, InboxCap).Result()
+		return err
+	})
 	if len(members) > 0 && members[0].Member == mark {
 		posts := make([]position, len(members)-1)
 		for i, member := range members[1:] {
@@ -45,7 +47,7 @@ func (f *Feeds) inbox(ctx context.Context, userID int64) ([]position, error) {
 		}
 		return posts, nil
 	}
-	claim, claimErr := f.claimInbox(brief, userID)
+	claim, claimErr := f.claimInbox(ctx, userID)
 	posts, err := loadBelow(ctx, f.DB, userID, topAt(lastMillis), InboxCap)
 	if err == nil && claimErr == nil {
 		f.fillInbox(ctx, userID, claim, mark, posts)
@@ -56,32 +58,33 @@ func (f *Feeds) inbox(ctx context.Context, userID int64) ([]position, error) {
 // claimInbox makes an empty inbox before MySQL is read, so that a post committed after that read finds one to be pushed to.
 func (f *Feeds) claimInbox(ctx context.Context, userID int64) (string, error) {
 	claim, key := "rebuild:"+rand.Text(), inboxKey(userID)
-	_, err := f.Redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+	return claim, f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		pipe := client.TxPipeline()
 		pipe.Del(ctx, key)
 		pipe.ZAdd(ctx, key, redis.Z{Score: math.Inf(1), Member: claim})
 		pipe.Expire(ctx, key, inboxLifetime)
-		return nil
+		_, err := pipe.Exec(ctx)
+		return err
 	})
-	return claim, err
 }
 
 // fillInbox may fail: the next reader then finds the claim and starts again.
 func (f *Feeds) fillInbox(ctx context.Context, userID int64, claim, mark string, posts []position) {
-	ctx, cancel := context.WithTimeout(ctx, redisPatience)
-	defer cancel()
-	addScript.Run(ctx, f.Redis, []string{inboxKey(userID)}, addArgs(claim, mark, posts...)...)
+	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		return addScript.Run(ctx, client, []string{inboxKey(userID)}, addArgs(claim, mark, posts...)...).Err()
+	})
 }
 
 // dropInbox may fail: the next reader of the stale post tries again.
 func (f *Feeds) dropInbox(ctx context.Context, userID int64) {
-	ctx, cancel := context.WithTimeout(ctx, redisPatience)
-	defer cancel()
-	f.Redis.Del(ctx, inboxKey(userID))
+	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		return client.Del(ctx, inboxKey(userID)).Err()
+	})
 }
 
 // push adds a post to the inboxes that exist. Most followers are away and have none.
-func (f *Feeds) push(ctx context.Context, userIDs []int64, post position) error {
-	pipe := f.Redis.Pipeline()
+func (c Courier) push(ctx context.Context, userIDs []int64, post position) error {
+	pipe := c.Redis.Pipeline()
 	exists := make([]*redis.IntCmd, len(userIDs))
 	for i, userID := range userIDs {
 		exists[i] = pipe.Exists(ctx, inboxKey(userID))
@@ -97,8 +100,8 @@ func (f *Feeds) push(ctx context.Context, userIDs []int64, post position) error 
 	}
 	_, err := pipe.Exec(ctx)
 	if redis.HasErrorPrefix(err, "NOSCRIPT") { // a pipeline cannot load it by itself
-		if err = addScript.Load(ctx, f.Redis).Err(); err == nil {
-			return f.push(ctx, userIDs, post)
+		if err = addScript.Load(ctx, c.Redis).Err(); err == nil {
+			return c.push(ctx, userIDs, post)
 		}
 	}
 	return err

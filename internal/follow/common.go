@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/account"
+	"snapup/internal/redisx"
 	"snapup/lua"
 )
 
@@ -32,8 +33,14 @@ func (g *Graph) Common(ctx context.Context, userID, otherID int64) ([]account.Us
 	if err != nil {
 		return nil, err
 	}
-	ids, err := commonScript.Run(ctx, g.Redis, []string{mine.key, theirs.key}, mine.mark, theirs.mark).Int64Slice()
-	if err != nil { // a set is missing or outdated, or Redis is down
+	var ids []int64
+	var current bool
+	_ = g.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) (err error) {
+		ids, err = commonScript.Run(ctx, client, []string{mine.key, theirs.key}, mine.mark, theirs.mark).Int64Slice()
+		current = err == nil
+		return redisx.IgnoreNil(err)
+	})
+	if !current {
 		if ids, err = g.rebuildAndIntersect(ctx, mine, theirs); err != nil {
 			return nil, err
 		}
@@ -49,30 +56,31 @@ func (g *Graph) setOf(ctx context.Context, userID int64) (followSet, error) {
 }
 
 func (g *Graph) rebuildAndIntersect(ctx context.Context, sets ...followSet) (common []int64, err error) {
-	pipe := g.Redis.TxPipeline()
 	followers := map[int64]int{}
 	for _, set := range sets {
 		var ids []int64
 		if err := g.DB.SelectContext(ctx, &ids, `SELECT follow_user_id FROM tb_follow WHERE user_id = ? AND live = 1`, set.userID); err != nil {
 			return nil, err
 		}
-		set.replace(ctx, pipe, ids)
+		_ = g.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error { return set.replace(ctx, client, ids) })
 		for _, id := range ids {
 			if followers[id]++; followers[id] == len(sets) {
 				common = append(common, id)
 			}
 		}
 	}
-	_, _ = pipe.Exec(ctx) // the answer is known; the next call tries again
 	return common, nil
 }
 
-func (s followSet) replace(ctx context.Context, pipe redis.Pipeliner, ids []int64) {
+func (s followSet) replace(ctx context.Context, client redis.Cmdable, ids []int64) error {
 	members := []any{s.mark}
 	for _, id := range ids {
 		members = append(members, id)
 	}
+	pipe := client.TxPipeline()
 	pipe.Del(ctx, s.key)
 	pipe.SAdd(ctx, s.key, members...)
 	pipe.Expire(ctx, s.key, setLifetime)
+	_, err := pipe.Exec(ctx)
+	return err
 }

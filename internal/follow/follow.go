@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/account"
+	"snapup/internal/cache"
 	"snapup/internal/fault"
 	"snapup/internal/mysqlx"
 )
@@ -23,7 +23,7 @@ var (
 // Graph keeps follows in MySQL, and copies of them as sets in Redis.
 type Graph struct {
 	DB    *sqlx.DB
-	Redis redis.UniversalClient
+	Cache *cache.Hub
 }
 
 // Follow makes userID a follower of otherID. A repeat changes nothing.
