@@ -22,7 +22,7 @@ func (a *API) wireAccounts(_ context.Context, s *httpapi.Services) error {
 	if s.Accounts, err = account.New(parts, a.settings.Logins); err != nil {
 		return err
 	}
-	s.CheckIns = account.NewCheckIns(a.DB, a.Redis)
+	s.CheckIns = account.NewCheckIns(a.DB, a.CacheRedis)
 	a.tasks.add(func(ctx context.Context) {
 		loop.Every(ctx, a.log, "sweeping session lists", account.SweepInterval, s.Sessions.Sweep)
 	})
