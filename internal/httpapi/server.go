@@ -43,7 +43,8 @@ type Services struct {
 	// BuiltInImages are served under /imgs/ where the uploads have no such file.
 	BuiltInImages fs.FS
 
-	Shops *shop.Shops
+	Shops    *shop.Shops
+	Visitors *shop.Visitors
 
 	Posts   *blog.Posts
 	Follows *follow.Graph

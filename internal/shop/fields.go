@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	maxNameLength   = 128
 	maxImagesLength = 1024
 	maxAvgPrice     = 10_000_000
 	maxScore        = 50
@@ -35,7 +36,7 @@ type Fields struct {
 // tidy trims the fields that are present, and refuses the first that breaks a rule.
 func (f *Fields) tidy() error {
 	return cmp.Or(
-		tidyText("name", f.Name, 1, 128),
+		tidyText("name", f.Name, 1, maxNameLength),
 		tidyImages(f.Images),
 		tidyText("area", f.Area, 0, 128),
 		tidyText("address", f.Address, 1, 255),
