@@ -15,8 +15,9 @@ Examples:
 // Each command lives in the file of its name.
 type program struct {
 	config.Common
-	Audit auditCommand `cmd:"" help:"Account for every unit of every sale across Redis, the stream and MySQL."`
-	Token tokenCommand `cmd:"" help:"Print a login token for a phone, making its account if need be."`
+	Doctor doctorCommand `cmd:"" help:"Check Redis, MySQL, the workers and the sales, and say how to fix each finding."`
+	Audit  auditCommand  `cmd:"" help:"Account for every unit of every sale across Redis, the stream and MySQL."`
+	Token  tokenCommand  `cmd:"" help:"Print a login token for a phone, making its account if need be."`
 }
 
 func main() {

@@ -13,6 +13,7 @@ import (
 	"snapup/internal/cache"
 	"snapup/internal/fault"
 	"snapup/internal/httpapi"
+	"snapup/internal/monitor"
 	"snapup/internal/mysqlx"
 	"snapup/internal/redisx"
 )
@@ -30,6 +31,7 @@ type API struct {
 	stopping atomic.Bool
 	tasks    tasks
 	caches   *cache.Hub
+	guard    *monitor.Guard
 }
 
 // NewAPI checks Redis, migrates MySQL and takes the listening address. Run must follow.
@@ -67,6 +69,7 @@ func (a *API) prepare(ctx context.Context) (err error) {
 		a.wireShops,
 		a.wirePosts,
 		a.wireSales,
+		a.wireMonitor,
 	} {
 		if err := wire(ctx, &services); err != nil {
 			return err
@@ -108,5 +111,5 @@ func (a *API) ready(ctx context.Context) error {
 	if err := a.Redis.Ping(ctx).Err(); err != nil {
 		return fmt.Errorf("%w: %w", fault.ErrBusy, err)
 	}
-	return nil
+	return a.guard.Err()
 }

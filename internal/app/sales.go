@@ -24,7 +24,9 @@ func (a *API) wireSales(ctx context.Context, s *httpapi.Services) (err error) {
 }
 
 func (w *Worker) wireOrders(context.Context) error {
-	w.tasks.add(w.OrderWorker(w.settings.Orders, w.log).Run)
+	worker := w.OrderWorker(w.settings.Orders, w.log)
+	worker.Observe = w.metrics.ObserveStoring()
+	w.tasks.add(worker.Run)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/config"
+	"snapup/internal/metrics"
 	"snapup/internal/order"
 	"snapup/internal/redisx"
 	"snapup/internal/sale"
@@ -15,6 +16,8 @@ import (
 // APISettings are the flags of the API. A feature with flags of its own has its Settings embedded here.
 type APISettings struct {
 	config.Stores
+	Metrics metrics.Settings `embed:""`
+
 	Listen         string            `help:"Address to serve on." default:"127.0.0.1:8081"`
 	Durability     redisx.Durability `help:"disk: answer after Redis has synced the order. trusted: the same, on a Redis that hides CONFIG. memory: go without the sync." enum:"disk,trusted,memory" default:"disk"`
 	TrustedProxies []netip.Prefix    `help:"Networks of the proxies whose X-Forwarded-For is believed." placeholder:"10.0.0.0/8"`
@@ -33,5 +36,6 @@ type APISettings struct {
 // WorkerSettings are the flags of the order worker.
 type WorkerSettings struct {
 	config.Stores
-	Orders order.WorkerSettings `embed:""`
+	Metrics metrics.Settings     `embed:""`
+	Orders  order.WorkerSettings `embed:""`
 }

@@ -7,6 +7,7 @@ import (
 
 	"snapup/internal/cache"
 	"snapup/internal/loop"
+	"snapup/internal/metrics"
 	"snapup/internal/mysqlx"
 )
 
@@ -17,6 +18,7 @@ type Worker struct {
 	log      zerolog.Logger
 	tasks    tasks
 	caches   *cache.Hub
+	metrics  metrics.Registry
 }
 
 // RunWorker waits for the stores and the schema, then works until ctx ends.
@@ -29,6 +31,9 @@ func RunWorker(ctx context.Context, settings WorkerSettings, log zerolog.Logger)
 	w.tasks.onClose(stores.Close)
 	w.tasks.add(w.caches.Run)
 	defer w.tasks.close()
+	if err := w.startMetrics(ctx); err != nil {
+		return err
+	}
 
 	_ = loop.Retry(ctx, log, "waiting for the database", func(ctx context.Context) error { return mysqlx.CheckSchema(ctx, w.DB) })
 	if ctx.Err() != nil {

@@ -20,6 +20,10 @@ type Limits struct {
 // Batcher flushes one batch at a time. A batch is whatever queued while the last one was in flight,
 // so a lone call waits for no timer.
 type Batcher[T any] struct {
+	// Observe, if set before the first call, sees each batch, flushed or refused, just before its callers do.
+	// took runs from the arrival of its first item.
+	Observe func(items []T, took time.Duration, err error)
+
 	limits Limits
 	flush  func(context.Context, []T) error
 
@@ -97,6 +101,9 @@ func (b *Batcher[T]) flushOldest() bool {
 		ctx, cancel := context.WithTimeout(context.Background(), b.limits.Timeout)
 		oldest.err = b.flush(ctx, oldest.items)
 		cancel()
+	}
+	if b.Observe != nil {
+		b.Observe(oldest.items, time.Since(oldest.opened), oldest.err)
 	}
 	close(oldest.done)
 

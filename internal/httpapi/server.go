@@ -14,8 +14,10 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/blog"
+	"snapup/internal/doctor"
 	"snapup/internal/fault"
 	"snapup/internal/follow"
+	"snapup/internal/monitor"
 	"snapup/internal/order"
 	"snapup/internal/sale"
 	"snapup/internal/shop"
@@ -29,6 +31,11 @@ type Services struct {
 	TrustedProxies []netip.Prefix
 	// Ready fails while this instance should get no traffic.
 	Ready func(context.Context) error
+
+	Charts   *monitor.Charts
+	Pipeline *monitor.Pipeline
+	Replayer order.Worker
+	Doctor   doctor.Doctor
 
 	Sessions *account.Sessions
 
@@ -71,6 +78,7 @@ func New(services Services) *Server {
 		fault.New(fault.Invalid, "该接口不支持这个请求方法", "This route does not take that method")))
 
 	s.probeRoutes()
+	s.monitorRoutes()
 	s.userRoutes()
 	s.purchaseRoutes()
 	s.saleRoutes()

@@ -29,19 +29,19 @@ func (s *Service) Buy(ctx context.Context, voucherID, userID int64) (int64, erro
 	for waited := time.Duration(0); ; waited += closedPause {
 		sale, err := s.locate(voucherID)
 		if err != nil {
-			return 0, err
+			return 0, s.countAlone(noSale, err)
 		}
 		if sale.Phase == finished {
-			return 0, s.refuseAfterFinish(voucherID, userID)
+			return 0, s.countAlone(noSale, s.refuseAfterFinish(voucherID, userID))
 		}
 		done, err := s.lane(sale.Stream).purchases.Do(purchase{ticket: ticket{voucherID: voucherID, userID: userID}, retry: waited > 0})
 		switch {
 		case err != nil:
-			return 0, err
+			return 0, s.countOnce(done, err)
 		case done.refusal == nil:
 			return done.id, nil
 		case done.refusal != errClosed || waited >= closedWait || !loop.Sleep(ctx, closedPause):
-			return 0, done.refusal
+			return 0, s.countOnce(done, done.refusal)
 		}
 	}
 }
@@ -52,6 +52,7 @@ type ticket struct{ id, userID, voucherID int64 }
 type purchase struct {
 	ticket
 	retry   bool
+	counted bool
 	refusal *fault.Error
 }
 
@@ -74,6 +75,7 @@ type lane struct {
 func newLane(s *Service, keys keyspace) *lane {
 	l := &lane{Service: s, keys: keys}
 	l.purchases = batch.New(purchaseLimits, l.sell)
+	l.purchases.Observe = s.countBatch
 	return l
 }
 

@@ -47,6 +47,9 @@ func (s Settings) Validate() error {
 
 // Service is one instance's share in running the sales.
 type Service struct {
+	// Observer may be set before the first purchase.
+	Observer Observer
+
 	settings Settings
 	db       *sqlx.DB
 	redis    redis.UniversalClient

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"snapup/internal/app"
+	"snapup/internal/config"
+	"snapup/internal/doctor"
+	"snapup/internal/redisx"
+)
+
+type doctorCommand struct {
+	config.Stores
+	Durability  redisx.Durability `help:"As the API has it: ${enum}." enum:"disk,trusted,memory" default:"disk"`
+	MinReplicas uint16            `help:"As the API has it." default:"0"`
+	JSON        bool              `name:"json" help:"Print JSON."`
+}
+
+func (c *doctorCommand) Run(ctx context.Context) error {
+	stores, err := app.OpenStores(c.Stores)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+	findings := doctor.Doctor{DB: stores.DB, Redis: stores.Redis, Durability: c.Durability, MinReplicas: int(c.MinReplicas)}.Examine(ctx)
+	if c.JSON {
+		err = json.NewEncoder(os.Stdout).Encode(findings)
+	} else {
+		err = findings.Print(os.Stdout)
+	}
+	if failed := findings.Count(doctor.Fail); err == nil && failed > 0 {
+		return fmt.Errorf("%d of %d checks failed", failed, len(findings))
+	}
+	return err
+}

@@ -1,0 +1,43 @@
+package httpapi
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"snapup/internal/doctor"
+	"snapup/internal/fault"
+	"snapup/internal/monitor"
+	"snapup/internal/order"
+)
+
+// replayTimeout ends a replay before the server gives up on the response. What it has done by then stays done.
+const replayTimeout = 25 * time.Second
+
+type replayRequest struct {
+	What   string `json:"what" doc:"pending or dead."`
+	DryRun bool   `json:"dryRun" doc:"Report what would happen, and change nothing."`
+}
+
+func (s *Server) monitorRoutes() {
+	handle(s, newRoute("GET /admin/sales/{id}/live", StaffOnly, "Chart a sale's last two minutes, summed over all instances"),
+		ofManagedSale(s, s.Charts.Of))
+
+	handle(s, newRoute("GET /admin/pipeline", AdminOnly, "Show the order streams, their workers and the dead letters"),
+		func(ctx context.Context, _ *none) (monitor.PipelineState, error) { return s.Pipeline.State(ctx) })
+
+	replay := newRoute("POST /admin/pipeline/replay", AdminOnly, "Store the pending entries or the dead letters now")
+	replay.Timeout = replayTimeout
+	handle(s, replay, func(ctx context.Context, in *struct{ Body replayRequest }) (order.Replay, error) {
+		switch strings.ToLower(strings.TrimSpace(in.Body.What)) {
+		case "pending":
+			return s.Replayer.ReplayPending(ctx, in.Body.DryRun, nil)
+		case "dead":
+			return s.Replayer.ReplayDead(ctx, in.Body.DryRun, nil)
+		}
+		return order.Replay{}, fault.Field("what", "必须是 pending 或 dead", "must be pending or dead")
+	})
+
+	handle(s, newRoute("GET /admin/doctor", AdminOnly, "Run the checks of snapup doctor, with this instance's settings"),
+		func(ctx context.Context, _ *none) (doctor.Findings, error) { return s.Doctor.Examine(ctx), nil })
+}
