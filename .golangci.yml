@@ -36,6 +36,7 @@ linters:
           files:
             - "**/internal/**"
             - "!**/internal/app/**"
+            - "!**/internal/dev/**"
             - "!**/internal/httpapi/**"
             - "!$test"
           deny:

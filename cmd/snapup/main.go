@@ -18,6 +18,7 @@ type program struct {
 	Doctor doctorCommand `cmd:"" help:"Check Redis, MySQL, the workers and the sales, and say how to fix each finding."`
 	Audit  auditCommand  `cmd:"" help:"Account for every unit of every sale across Redis, the stream and MySQL."`
 	Token  tokenCommand  `cmd:"" help:"Print a login token for a phone, making its account if need be."`
+	Dev    devCommand    `cmd:"" help:"Run Redis, MySQL, the API and a worker on this machine, with demo data."`
 }
 
 func main() {

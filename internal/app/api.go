@@ -70,6 +70,7 @@ func (a *API) prepare(ctx context.Context) (err error) {
 		a.wirePosts,
 		a.wireSales,
 		a.wireMonitor,
+		a.wireDemo,
 	} {
 		if err := wire(ctx, &services); err != nil {
 			return err

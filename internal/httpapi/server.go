@@ -55,6 +55,8 @@ type Services struct {
 
 	Posts   *blog.Posts
 	Follows *follow.Graph
+
+	Demo *Demo
 }
 
 // Server is the API's http.Handler.
@@ -79,6 +81,7 @@ func New(services Services) *Server {
 
 	s.probeRoutes()
 	s.monitorRoutes()
+	s.siteRoutes()
 	s.userRoutes()
 	s.purchaseRoutes()
 	s.saleRoutes()

@@ -1,0 +1,20 @@
+package app
+
+import (
+	"context"
+
+	"snapup/internal/demo"
+	"snapup/internal/httpapi"
+)
+
+func (a *API) wireDemo(_ context.Context, s *httpapi.Services) error {
+	s.BuiltInImages = demo.Pictures()
+	if a.settings.Dev {
+		s.Demo = &httpapi.Demo{
+			Crowds: demo.NewCrowds(s.Sessions, a.log),
+			Guide:  func(ctx context.Context) (*demo.Guide, error) { return demo.FindGuide(ctx, a.DB) },
+		}
+		a.tasks.add(s.Demo.Crowds.Run)
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+package demo
+
+import (
+	"context"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/account"
+)
+
+// Guide is what a visitor needs to find their way around the demo.
+type Guide struct {
+	Centre   Point     `json:"centre" doc:"The middle of the neighbourhood."`
+	Accounts []Account `json:"accounts"`
+}
+
+// Point is a longitude and a latitude.
+type Point struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
+// Account is a demo account that visitors are invited to use.
+type Account struct {
+	Phone string       `json:"phone"`
+	Role  account.Role `json:"role"`
+}
+
+// FindGuide returns nil unless the database holds the demo, which it knows by the demo's admin.
+func FindGuide(ctx context.Context, db *sqlx.DB) (*Guide, error) {
+	var seeded bool
+	err := db.GetContext(ctx, &seeded, `SELECT EXISTS (SELECT 1 FROM tb_user WHERE phone = ? AND role = 'admin')`, neighbourhood.People[0].Phone)
+	if !seeded {
+		return nil, err
+	}
+	guide := &Guide{Centre: Point{X: 120.15, Y: 30.33}}
+	for _, person := range neighbourhood.People {
+		if person.Role != "" {
+			guide.Accounts = append(guide.Accounts, Account{person.Phone, person.Role})
+		}
+	}
+	return guide, nil
+}

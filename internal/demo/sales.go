@@ -1,0 +1,88 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"snapup/internal/account"
+)
+
+// A sale with less time left than this is not one to send a newcomer to.
+const worthwhileTime = 30 * time.Minute
+
+type listedSale struct {
+	ID, Stock          int64
+	Title              string
+	Paused             bool
+	BeginTime, EndTime time.Time
+}
+
+// renewSales creates each planned sale that is not running, and returns one that can be bought from.
+// The first of the plan is made again even while it runs, if it is sold out or paused.
+func (s Stage) renewSales(ctx context.Context) (openID int64, err error) {
+	admin, err := s.logIn(ctx, account.Appointment{Phone: neighbourhood.People[0].Phone})
+	if err != nil {
+		return 0, err
+	}
+	for i, planned := range neighbourhood.Sales {
+		shopID, err := s.shopID(ctx, planned.Shop)
+		if err != nil {
+			return 0, err
+		}
+		var listed []listedSale
+		if err := admin.callPatiently(ctx, fmt.Sprintf("GET /voucher/list/%d", shopID), nil, &listed); err != nil {
+			return 0, err
+		}
+		var id int64
+		if found := slices.IndexFunc(listed, func(sale listedSale) bool {
+			buyable := sale.Stock > 0 && !sale.Paused && sale.BeginTime.Before(time.Now())
+			return sale.Title == planned.Fields["title"] && time.Until(sale.EndTime) > worthwhileTime && (buyable || i > 0)
+		}); found >= 0 {
+			id = listed[found].ID
+		} else if id, err = s.openSale(ctx, admin, shopID, planned); err != nil {
+			return 0, err
+		}
+		if i == 0 {
+			openID = id
+		}
+	}
+	return openID, nil
+}
+
+// shopID finds a planned shop by its name. If someone has renamed it, the oldest shop stands in.
+func (s Stage) shopID(ctx context.Context, key string) (id int64, err error) {
+	var name any
+	for _, shop := range neighbourhood.Shops {
+		if shop.Pictures[0] == key {
+			name = shop.Fields["name"]
+		}
+	}
+	err = s.DB.GetContext(ctx, &id, `SELECT id FROM tb_shop ORDER BY name = ? DESC, id LIMIT 1`, name)
+	return id, err
+}
+
+func (s Stage) openSale(ctx context.Context, admin caller, shopID int64, planned plannedSale) (id int64, err error) {
+	begin := time.Now().Truncate(time.Minute).Add(time.Duration(planned.OpensInMinutes) * time.Minute)
+	err = admin.callPatiently(ctx, "POST /voucher/seckill", planned.Fields.with(fields{
+		"shopId": shopID, "stock": planned.Stock, "beginTime": begin, "endTime": begin.Add(time.Duration(planned.Hours) * time.Hour),
+	}), &id)
+	if err != nil {
+		return 0, err
+	}
+	buying, ctx := errgroup.WithContext(ctx)
+	buying.SetLimit(crowdInFlight)
+	for range planned.Sold {
+		buying.Go(func() error {
+			buyer, err := madeUpBuyer(ctx, s.API, s.Sessions)
+			if err != nil {
+				return err
+			}
+			return buyer.callPatiently(ctx, purchaseRoute(id), nil, nil)
+		})
+	}
+	return id, buying.Wait()
+}

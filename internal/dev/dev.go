@@ -1,0 +1,111 @@
+// Package dev runs the whole product in one process, with demo data, for `snapup dev`.
+package dev
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"path/filepath"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"snapup/internal/app"
+	"snapup/internal/config"
+	"snapup/internal/demo"
+	"snapup/internal/localstack"
+)
+
+// Settings are the API's, and where the data is kept.
+type Settings struct {
+	app.APISettings
+	DataDir string `help:"Folder for the data of the private Redis and MySQL, and for uploads. Delete it to start afresh." default:".snapup" type:"path"`
+}
+
+// Run serves until ctx ends. Once there is something to buy it writes to out how to begin.
+func Run(ctx context.Context, settings Settings, log zerolog.Logger, out io.Writer) error {
+	if err := checkLoopback(settings.Listen); err != nil {
+		return err
+	}
+	stopServers, err := startServers(ctx, &settings, log)
+	defer stopServers()
+	if err == nil {
+		err = serve(ctx, settings, log, out)
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+func checkLoopback(listen string) error {
+	host, _, err := net.SplitHostPort(listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	if host != "localhost" && !net.ParseIP(host).IsLoopback() {
+		return fmt.Errorf("--listen: %q is not a loopback address such as 127.0.0.1:8081. "+
+			"snapup dev lets anyone log in as anyone; to serve other machines, run the api program", listen)
+	}
+	return nil
+}
+
+// startServers starts a private server for each store that has no address yet, and fills that in.
+func startServers(ctx context.Context, settings *Settings, log zerolog.Logger) (stop func(), err error) {
+	var started []*localstack.Process
+	stop = func() {
+		for _, server := range started {
+			server.Stop()
+		}
+	}
+	if settings.RedisURL == "" {
+		redis, err := localstack.StartRedis(ctx, localstack.RedisOptions{Dir: filepath.Join(settings.DataDir, "redis")})
+		if err != nil {
+			return stop, err
+		}
+		started, settings.RedisURL = append(started, redis.Process), redis.URL()
+		log.Info().Str("address", redis.Addr()).Msg("started Redis")
+	}
+	if settings.MySQLDSN == "" {
+		mysql, err := localstack.StartMySQL(ctx, localstack.MySQLOptions{Dir: filepath.Join(settings.DataDir, "mysql")})
+		if err != nil {
+			return stop, err
+		}
+		started = append(started, mysql.Process)
+		log.Info().Str("address", mysql.Addr()).Msg("started MySQL")
+		settings.MySQLDSN, err = mysql.CreateDatabase(ctx, "snapup")
+		return stop, err
+	}
+	return stop, nil
+}
+
+func serve(ctx context.Context, settings Settings, log zerolog.Logger, out io.Writer) error {
+	settings.Dev = true
+	if settings.Uploads.Dir == config.Defaults[app.APISettings]().Uploads.Dir {
+		settings.Uploads.Dir = filepath.Join(settings.DataDir, "imgs")
+	}
+	api, err := app.NewAPI(ctx, settings.APISettings, log)
+	if err != nil {
+		return err
+	}
+	worker := config.Defaults[app.WorkerSettings]()
+	worker.Stores = settings.Stores
+
+	// Seeding takes a second or two and is not cut short, or the next run would find half a neighbourhood.
+	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	programs, running := errgroup.WithContext(lasting)
+	programs.Go(func() error { return api.Run(running) })
+	programs.Go(func() error { return app.RunWorker(running, worker, log) })
+	programs.Go(func() error {
+		opening, err := demo.Stage{API: api.Server, DB: api.DB, Sessions: api.Sessions}.Prepare(running)
+		if err != nil {
+			return fmt.Errorf("prepare the demo data: %w", err)
+		}
+		context.AfterFunc(ctx, stop)
+		return welcome.Execute(out, map[string]any{"URL": "http://" + api.Addr, "Demo": opening})
+	})
+	return programs.Wait()
+}

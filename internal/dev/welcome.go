@@ -1,0 +1,25 @@
+package dev
+
+import "text/template"
+
+var welcome = template.Must(template.New("welcome").Parse(`
+Snapup is running. Ctrl-C stops it.
+
+  Storefront     {{.URL}}
+  Console        {{.URL}}/console
+  API reference  {{.URL}}/docs
+{{with .Demo}}
+Buy from the open sale:
+
+  curl -X POST -H 'Authorization: {{.Token}}' {{$.URL}}/voucher-order/seckill/{{.SaleID}}
+
+Log in with any phone number; the page shows the code. The demo's own accounts:
+{{range .Accounts}}
+  {{printf "%-14s" .Role}} {{.Phone}}{{end}}
+{{else}}
+This database has shops of its own, so no demo data was added. Log in with any
+phone number; the page shows the code. To enter the console, make yours an admin:
+
+  snapup token --phone PHONE --role admin
+{{end}}
+`))

@@ -1,0 +1,63 @@
+package httpapi
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"snapup/internal/demo"
+	"snapup/internal/moment"
+	"snapup/web"
+)
+
+type site struct {
+	Dev  bool        `json:"dev" doc:"Whether this is snapup dev."`
+	Now  moment.Time `json:"now" doc:"The server's clock, in its zone."`
+	Demo *demo.Guide `json:"demo,omitempty" doc:"Only under snapup dev, on the demo data."`
+}
+
+// Demo exists only under `snapup dev`.
+type Demo struct {
+	Crowds *demo.Crowds
+	Guide  func(context.Context) (*demo.Guide, error)
+}
+
+func (s *Server) siteRoutes() {
+	for _, pattern := range append(slices.Collect(maps.Keys(web.Pages)), web.AssetPrefix+"*") {
+		s.router.Get(pattern, web.Serve)
+		s.router.Head(pattern, web.Serve)
+	}
+	s.router.Handle("/console/", http.RedirectHandler("/console", http.StatusMovedPermanently))
+
+	handle(s, newRoute("GET /site", Anyone, "Read the server's clock, and whether it is a demo"), func(ctx context.Context, _ *none) (site, error) {
+		answer := site{Dev: s.Demo != nil}
+		if answer.Dev {
+			answer.Demo, _ = s.Demo.Guide(ctx) // the pages work without it
+		}
+		answer.Now = moment.Of(time.Now().Truncate(time.Millisecond))
+		return answer, nil
+	})
+	if s.Demo != nil {
+		handle(s, newRoute("POST /admin/sales/{id}/crowd", StaffOnly, "Send made-up buyers at a sale; only under snapup dev"), s.sendCrowd)
+	}
+}
+
+type crowdRequest struct {
+	ID   int64 `path:"id"`
+	Body *struct {
+		Buyers int `json:"buyers" doc:"Up to 20,000. Default 3,000."`
+	}
+}
+
+func (s *Server) sendCrowd(ctx context.Context, in *crowdRequest) (demo.Dispatched, error) {
+	if _, err := s.Sales.Managed(ctx, callOf(ctx).staff, in.ID); err != nil {
+		return demo.Dispatched{}, err
+	}
+	var buyers int
+	if in.Body != nil {
+		buyers = in.Body.Buyers
+	}
+	return s.Demo.Crowds.Send(s, in.ID, buyers)
+}

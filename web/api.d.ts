@@ -1,0 +1,66 @@
+// The shapes the pages read from the API. Money is in fen, and times are RFC 3339.
+declare namespace Api {
+  type Role = 'shopper' | 'merchant' | 'admin';
+  type OrderState = 'queued' | 'unpaid' | 'paid' | 'redeemed' | 'cancelled' | 'refunding' | 'refunded' | 'refused';
+
+  interface Point { x: number; y: number }
+  interface DemoAccount { phone: string; role: Role }
+  interface Site { dev: boolean; now: string; demo?: { centre: Point; accounts: DemoAccount[] } }
+
+  interface User { id: number; nickName: string; icon: string }
+  interface Me extends User { role: Role; shopIds?: number[]; hasPassword: boolean }
+  interface UserInfo { city?: string; introduce?: string; fans?: number; followee?: number; gender?: boolean; birthday?: string }
+  interface StaffMember { id: number; nickName: string; phone: string; role: Role; shopIds?: number[] }
+
+  interface ShopType { id: number; name: string; icon: string }
+  interface Shop extends Point {
+    id: number; name: string; typeId: number; images: string; area?: string; address: string;
+    avgPrice?: number; sold: number; comments: number; score: number; openHours?: string; distance?: number;
+  }
+
+  interface Voucher {
+    id: number; shopId: number; shopName?: string; title: string; subTitle?: string; rules?: string;
+    payValue: number; actualValue: number; type: 0 | 1; status: number; payWithinSeconds?: number;
+  }
+  interface SaleFacts { stock: number; total: number; paused?: boolean; beginTime: string; endTime: string }
+  interface Sale extends Voucher, SaleFacts {}
+  interface SaleStatus extends SaleFacts { waiting: number; now: string }
+  interface Waiting { state: 'none' | 'waiting' | 'offered'; place?: number; offerUntil?: string }
+  type Stock = Record<'total' | 'left' | 'queued' | 'unpaid' | 'paid' | 'redeemed' | 'refunding' | 'offered' | 'returning' | 'waiting', number>;
+  interface Audit { ok: boolean; problems?: { kind: string; detail: string; orderIds?: string[] }[] }
+  type Outcome = 'won' | 'sold_out' | 'already_bought' | 'busy' | 'other';
+  interface LivePoint { time: number; outcomes: Record<Outcome, number>; stock?: number; backlog: number; delayMs: number }
+
+  interface Order {
+    id: string; voucherId: number; state: OrderState; reason?: string; title: string; shopId: number; shopName: string;
+    payValue: number; actualValue: number; createTime: string;
+    payBy?: string; payTime?: string; useTime?: string; refundTime?: string; redeemCode?: string;
+  }
+  interface StaffOrder extends Order { userId: number; nickName?: string; phone?: string }
+  interface OrderEvent { time: string; orderId?: string; voucherId: number; title: string; event: string; actor: string; reason?: string }
+  interface Day { date: string; orders: number; paid: number; revenue: number }
+  interface LogEntry { time: string; userId: number; nickName: string; action: string; detail: string; result: string }
+
+  interface Stream { name: string; backlog: number; pending: number; oldestAgeMs: number; workers?: { name: string; pending: number; idleMs: number }[] }
+  interface DeadLetter { entryId: string; reason: string; orderId?: string; userId?: number; voucherId?: number; time: string }
+  interface Pipeline { streams: Stream[]; deadCount: number; dead?: DeadLetter[] }
+  type Replay = Record<'found' | 'stored' | 'duplicate' | 'refused' | 'remaining', number>;
+  interface Finding { check: string; level: 'ok' | 'warn' | 'fail'; detail: string; fix?: string }
+
+  interface Post {
+    id: number; shopId: number; userId: number; titleText: string; contentText: string; images: string;
+    liked: number; comments?: number; createTime: string; name?: string; icon?: string; isLike?: boolean;
+  }
+  interface Feed { list: Post[]; minTime: number; offset: number }
+  interface Comment {
+    id: number; userId: number; name: string; icon: string; content: string; createTime: string;
+    answerName?: string; replyCount?: number; replies?: Comment[];
+  }
+}
+
+/** What a component may render. */
+type View = import('preact').ComponentChildren;
+/** A form's fields by name, trimmed. */
+type Values = Record<string, string>;
+/** What the router gives a page: the `:id` of its path, and the query. */
+interface PageProps { id: string; query: URLSearchParams }

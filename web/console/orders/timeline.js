@@ -1,0 +1,43 @@
+import { get, withQuery } from '../../shared/api.js';
+import { badge, Heading } from '../../shared/controls.js';
+import { Field, Form } from '../../shared/form.js';
+import { dateTime } from '../../shared/format.js';
+import { html } from '../../shared/html.js';
+import { t } from '../../shared/language.js';
+import { useLoad, whenLoaded } from '../../shared/load.js';
+import { go } from '../../shared/router.js';
+import { Empty } from '../../shared/states.js';
+import { orderStates, reasonText } from '../../shared/words.js';
+import { personName } from '../parts.js';
+
+/** @param {PageProps} props */
+export function TimelinePage({ query }) {
+  const [phone, userId] = [query.get('phone'), query.get('userId')];
+  const events = useLoad(
+    /** @returns {Promise<Api.OrderEvent[]>} */
+    async () => (phone || userId ? get('/admin/orders/timeline', { phone, userId }) : []), [phone, userId],
+  );
+  /** @param {Values} values */
+  const search = (values) => (values.phone === phone ? events.reload() : go(withQuery('/orders/timeline', values)));
+  return html`<div class="stack sheet">
+    <${Heading} title=${t('买家时间线', 'A buyer’s timeline')} back="/orders"
+      hint=${userId ? personName({ userId: Number(userId) }) : t('回答“我的订单怎么了？”', 'The answer to “what happened to my order?”')} />
+    <${Form} key=${phone} layout="inline" tone="dark" submit=${search} label=${t('查找', 'Find')}>
+      <${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="off" initial=${phone ?? ''} required />
+    <//>
+    ${(phone || userId) && whenLoaded(events, (all) => (all.length
+      ? html`<ol class="card timeline">${all.map(entry)}</ol>`
+      : html`<${Empty} icon="clock" title=${t('这位买家没有记录', 'Nothing has happened to this buyer')} />`))}
+  </div>`;
+}
+
+/** @param {Api.OrderEvent} event */
+function entry({ time, orderId, title, event, actor, reason }) {
+  /** @type {Record<string, [string, string]>} */
+  const names = orderStates();
+  return html`<li>
+    <div class="row">${badge(...(names[event] ?? [event, '']))}<b>${title}</b></div>
+    <small class="muted">${[dateTime(time, { seconds: true }), actor, reasonText(reason)].filter(Boolean).join(' · ')}</small>
+    ${orderId && html`<a class="mono link" href="#/orders?id=${orderId}">${orderId}</a>`}
+  </li>`;
+}

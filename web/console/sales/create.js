@@ -1,0 +1,67 @@
+import { get, send } from '../../shared/api.js';
+import { serverNow } from '../../shared/clock.js';
+import { Heading } from '../../shared/controls.js';
+import { Field, Form } from '../../shared/form.js';
+import { html } from '../../shared/html.js';
+import { t } from '../../shared/language.js';
+import { useLoad, whenLoaded } from '../../shared/load.js';
+import { redirect } from '../../shared/router.js';
+import { me } from '../../shared/session.js';
+import { chosenShops, ShopField } from '../../shared/shop-field.js';
+import { toast } from '../../shared/toast.js';
+import { instant, timeFields } from './times.js';
+
+const usualLengthMs = 2 * 3_600_000;
+
+/** @param {string} yuan */
+const fen = (yuan) => Math.round(Number(yuan) * 100);
+
+/** @param {PageProps} props */
+export function NewVoucherPage({ query }) {
+  const isSale = query.get('type') !== '0';
+  const ownShops = me.value?.shopIds ?? [];
+  const shopId = Number(query.get('shop')) || (ownShops.length === 1 && ownShops[0]);
+  const shops = useLoad(async () => (shopId ? [await get(`/shop/${shopId}`)] : []), [shopId]);
+
+  /** @param {Values} values */
+  async function create(values) {
+    const { title, subTitle, rules } = values;
+    const voucher = { title, subTitle, rules, shopId: chosenShops(values.shopIds)[0], payValue: fen(values.price), actualValue: fen(values.worth) };
+    if (isSale) {
+      redirect(`/sales/${await send('POST /voucher/seckill', {
+        ...voucher, stock: Number(values.stock), beginTime: instant(values.beginTime), endTime: instant(values.endTime),
+        payWithinSeconds: 60 * Number(values.payMinutes), offerSeconds: 60 * Number(values.offerMinutes),
+      })}`);
+    } else {
+      await send('POST /voucher', voucher);
+      redirect('/sales?type=0');
+    }
+    toast(t('已创建', 'Created'));
+  }
+
+  return html`<div class="stack sheet">
+    <${Heading} title=${isSale ? t('新建秒杀', 'New sale') : t('新建普通券', 'New voucher')} back="/sales"
+      hint=${t('名称和价格创建后不能修改。', 'The title and prices cannot be changed afterwards.')} />
+    ${whenLoaded(shops, (initial) => html`<div class="card"><${Form} submit=${create} label=${t('创建', 'Create')}>
+      <${ShopField} label=${t('店铺', 'Shop')} route="/admin/shops" initial=${initial} />
+      <div class="pair">
+        <${Field} label=${t('名称', 'Title')} name="title" required />
+        <${Field} label=${t('副标题', 'Subtitle')} name="subTitle" />
+      </div>
+      <div class="pair">
+        <${Field} label=${t('售价（元）', 'Price (yuan)')} name="price" type="number" min="0" step="0.01" required />
+        <${Field} label=${t('价值（元）', 'Worth (yuan)')} name="worth" type="number" min="0" step="0.01" required />
+        ${isSale && html`<${Field} label=${t('库存', 'Units')} name="stock" type="number" min="1" required />`}
+      </div>
+      ${isSale && html`
+        ${timeFields(serverNow(), serverNow() + usualLengthMs)}
+        <div class="pair">
+          <${Field} label=${t('支付时限（分钟）', 'Minutes to pay')} name="payMinutes" type="number" min="1" initial="15"
+            hint=${t('超时自动取消。留空则不限时。', 'Then the order is cancelled. Empty for no limit.')} />
+          <${Field} label=${t('候补保留（分钟）', 'Minutes to take up an offer')} name="offerMinutes" type="number" min="1" initial="2"
+            hint=${t('退回的库存为候补者保留多久。', 'How long a returned unit waits for the next in line.')} />
+        </div>`}
+      <${Field} label=${t('使用规则', 'Terms')} name="rules" rows="2" />
+    <//></div>`)}
+  </div>`;
+}

@@ -1,0 +1,27 @@
+import { Field } from '../../shared/form.js';
+import { html } from '../../shared/html.js';
+import { t } from '../../shared/language.js';
+
+/**
+ * A time as a datetime-local input holds it.
+ * @param {number | string} time
+ */
+export function wallClock(time) {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+/** @param {string} typed the value of a datetime-local input */
+export const instant = (typed) => new Date(typed).toISOString();
+
+/**
+ * @param {number | string} begin
+ * @param {number | string} end
+ */
+export function timeFields(begin, end) {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return html`<div class="pair">
+    <${Field} label=${t('开始', 'Begins')} name="beginTime" type="datetime-local" initial=${wallClock(begin)} hint=${t(`按 ${zone} 时区`, `In ${zone} time`)} required />
+    <${Field} label=${t('结束', 'Ends')} name="endTime" type="datetime-local" initial=${wallClock(end)} required />
+  </div>`;
+}

@@ -1,0 +1,55 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"path"
+	"regexp"
+	"time"
+)
+
+// The host's own table is not asked: a wrong entry for .js there would blank every page.
+var mediaTypes = map[string]string{
+	".html": "text/html; charset=utf-8",
+	".js":   "text/javascript; charset=utf-8",
+	".css":  "text/css; charset=utf-8",
+	".svg":  "image/svg+xml",
+}
+
+var acceptsGzip = regexp.MustCompile(`(?i)\bgzip\s*(,|$|;\s*q=(1|0\.0*[1-9]))`)
+
+// resource is a file that is compressed once.
+type resource struct {
+	mediaType, tag string
+	plain, gzipped []byte
+}
+
+func newResource(name string, content []byte) *resource {
+	var gzipped bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&gzipped, gzip.BestCompression) // a valid level, and a buffer cannot fail
+	_, _ = writer.Write(content)
+	_ = writer.Close()
+	digest := sha256.Sum256(content)
+	return &resource{
+		mediaType: cmp.Or(mediaTypes[path.Ext(name)], "text/plain; charset=utf-8"),
+		tag:       fmt.Sprintf(`W/"%x"`, digest[:8]),
+		plain:     content,
+		gzipped:   gzipped.Bytes(),
+	}
+}
+
+func (f *resource) serve(w http.ResponseWriter, r *http.Request) {
+	content := f.plain
+	if acceptsGzip.MatchString(r.Header.Get("Accept-Encoding")) {
+		content = f.gzipped
+		w.Header().Set("Content-Encoding", "gzip")
+	}
+	w.Header().Set("Content-Type", f.mediaType)
+	w.Header().Set("ETag", f.tag)
+	w.Header().Set("Vary", "Accept-Encoding")
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+}

@@ -1,0 +1,68 @@
+import { call } from './api.js';
+import { useNow } from './clock.js';
+import { Action } from './controls.js';
+import { Field, Form, valuesOf } from './form.js';
+import { html, useRef, useState } from './html.js';
+import { t } from './language.js';
+import { logIn, site } from './session.js';
+import { Note } from './states.js';
+import { roleName } from './words.js';
+
+const resendAfterMs = 60_000;
+
+/**
+ * Only `snapup dev` answers with the code.
+ * @param {string} phone
+ * @returns {Promise<string | undefined>}
+ */
+const requestCode = (phone) => call('POST /user/code', { query: { phone } });
+
+export const PhoneField = () => html`<${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="tel-national" required />`;
+
+/** The input for a login code, with the button that sends one to the number in the form's PhoneField. */
+export function CodeField() {
+  const [sent, setSent] = useState({ at: 0, code: '' });
+  const now = useNow();
+  const box = useRef(/** @type {HTMLElement | null} */ (null));
+  const wait = Math.ceil((sent.at + resendAfterMs - now) / 1000);
+
+  async function sendCode() {
+    const form = box.current?.closest('form');
+    if (!form?.phone.reportValidity()) return;
+    const code = (await requestCode(valuesOf(form).phone)) ?? '';
+    setSent({ at: now, code });
+    form.code.value = code;
+    form.code.focus();
+  }
+
+  return html`<div class="stack tight" ref=${box}>
+    <${Field} label=${t('验证码', 'Code')} name="code" inputmode="numeric" autocomplete="one-time-code" required>
+      <${Action} run=${sendCode} disabled=${wait > 0}>${wait > 0 ? t(`${wait} 秒后重发`, `Again in ${wait} s`) : t('获取验证码', 'Send a code')}<//>
+    <//>
+    ${sent.code && html`<${Note} tone="good">${t(`演示模式不发短信，验证码 ${sent.code} 已填好。`, `The demo sends no message. Your code, ${sent.code}, is filled in.`)}<//>`}
+  </div>`;
+}
+
+/** @param {{title: string, hint: string, roles: Api.Role[]}} props roles are those whose demo accounts are offered */
+export function Login({ title, hint, roles }) {
+  const [byPassword, setByPassword] = useState(false);
+  const accounts = site.use()?.demo?.accounts.filter(({ role }) => roles.includes(role)) ?? [];
+  document.title = `${t('登录', 'Log in')} · Snapup`;
+  return html`<section class="card login stack">
+    <header><h1>${title}</h1><p class="muted">${hint}</p></header>
+    <div class="tabs">
+      <button aria-pressed=${!byPassword} onClick=${() => setByPassword(false)}>${t('验证码登录', 'With a code')}</button>
+      <button aria-pressed=${byPassword} onClick=${() => setByPassword(true)}>${t('密码登录', 'With a password')}</button>
+    </div>
+    <${Form} submit=${logIn} label=${t('登录', 'Log in')}>
+      <${PhoneField} />
+      ${byPassword ? html`<${Field} label=${t('密码', 'Password')} name="password" type="password" autocomplete="current-password" required />` : html`<${CodeField} />`}
+    <//>
+    ${accounts.length > 0 && html`<div class="demo-accounts stack tight">
+      <small class="muted">${t('或者一键使用演示账号', 'Or step in with a demo account')}</small>
+      ${accounts.map(({ phone, role }) => html`<${Action} run=${async () => logIn({ phone, code: await requestCode(phone) })}>
+        ${t(`演示${roleName(role)}`, `Demo ${role}`)}<span class="muted">${phone}</span>
+      <//>`)}
+    </div>`}
+  </section>`;
+}

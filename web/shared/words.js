@@ -1,0 +1,67 @@
+// What the API's states and codes are called on both sides of the counter.
+import { badge } from './controls.js';
+import { t } from './language.js';
+
+/** @returns {Record<Api.OrderState, [text: string, tone: string]>} */
+export const orderStates = () => ({
+  queued: [t('排队中', 'Queued'), 'info'],
+  unpaid: [t('待支付', 'Unpaid'), 'warn'],
+  paid: [t('已支付', 'Paid'), 'good'],
+  redeemed: [t('已核销', 'Redeemed'), 'info'],
+  cancelled: [t('已取消', 'Cancelled'), ''],
+  refunding: [t('退款中', 'Refunding'), 'warn'],
+  refunded: [t('已退款', 'Refunded'), ''],
+  refused: [t('未成交', 'Refused'), 'bad'],
+});
+
+/** @param {Api.OrderState} state */
+export const orderBadge = (state) => badge(...orderStates()[state]);
+
+/**
+ * Why an order ended. A reason that staff typed is shown as it is.
+ * @param {string} [reason]
+ */
+export const reasonText = (reason = '') => new Map([
+  ['expired', t('超时未支付', 'Not paid in time')],
+  ['buyer', t('买家取消', 'Cancelled by the buyer')],
+  ['staff', t('商家取消', 'Cancelled by the shop')],
+  ['sold_out', t('库存不足', 'No unit was left')],
+  ['already_bought', t('重复下单', 'The buyer already had an order')],
+]).get(reason) ?? reason;
+
+/** @param {Api.Role} role */
+export const roleName = (role) => ({ shopper: t('顾客', 'Shopper'), merchant: t('商家', 'Merchant'), admin: t('管理员', 'Admin') })[role];
+
+const englishTypes = new Map([
+  ['美食', 'Food'], ['KTV', 'Karaoke'], ['丽人·美发', 'Hair'], ['健身运动', 'Fitness'], ['按摩·足疗', 'Massage'],
+  ['美容SPA', 'Spa'], ['亲子游乐', 'Kids'], ['酒吧', 'Bars'], ['轰趴馆', 'Parties'], ['美睫·美甲', 'Nails'],
+]);
+
+/**
+ * The default categories have English names. Others are shown as stored.
+ * @param {Api.ShopType} type
+ */
+export const typeName = ({ name }) => t(name, englishTypes.get(name) ?? name);
+
+/** @typedef {'upcoming' | 'open' | 'paused' | 'soldOut' | 'ended'} Phase */
+
+/**
+ * @param {Api.SaleFacts} sale
+ * @param {number} now the server's time
+ * @returns {Phase}
+ */
+export function phaseOf(sale, now) {
+  if (now >= Date.parse(sale.endTime)) return 'ended';
+  if (sale.paused) return 'paused';
+  if (now < Date.parse(sale.beginTime)) return 'upcoming';
+  return sale.stock > 0 ? 'open' : 'soldOut';
+}
+
+/** @param {Phase} phase */
+export const phaseBadge = (phase) => ({
+  upcoming: badge(t('即将开抢', 'Upcoming'), 'info'),
+  open: badge(t('抢购中', 'On now'), 'hot'),
+  paused: badge(t('已暂停', 'Paused'), 'warn'),
+  soldOut: badge(t('已抢光', 'Sold out')),
+  ended: badge(t('已结束', 'Ended')),
+})[phase];

@@ -1,0 +1,26 @@
+import { html, useEffect } from '../shared/html.js';
+import { t } from '../shared/language.js';
+import { Login } from '../shared/login.js';
+import { go, redirect } from '../shared/router.js';
+import { me } from '../shared/session.js';
+
+export const ShopperLogin = () => html`<${Login} roles=${['shopper']} title=${t('欢迎来抢', 'Welcome')}
+  hint=${t('登录后即可抢购、发笔记。首次登录自动注册。', 'Log in to buy and to post. Your first login makes your account.')} />`;
+
+/**
+ * Shows the login in a page's place until there is one.
+ * @param {(props: PageProps) => View} Page
+ * @returns {(props: PageProps) => View}
+ */
+export const loggedIn = (Page) => (props) => (me.use() ? html`<${Page} ...${props} />` : html`<${ShopperLogin} />`);
+
+/** Sends a visitor to log in and back here afterwards. Returns whether it had to. */
+export function sentToLogin() {
+  if (!me.value) go(`/login?then=${encodeURIComponent(location.hash.slice(1))}`);
+  return !me.value;
+}
+
+export const LoginPage = loggedIn(({ query }) => {
+  useEffect(() => redirect(query.get('then') || '/'), []);
+  return null;
+});

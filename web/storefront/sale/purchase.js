@@ -1,0 +1,95 @@
+import { call, codeOf, get, messageOf, Refusal } from '../../shared/api.js';
+import { sleep } from '../../shared/clock.js';
+import { useState } from '../../shared/html.js';
+import { useLoad } from '../../shared/load.js';
+import { me } from '../../shared/session.js';
+import { orderPause } from '../orders/watch.js';
+
+const purchaseTimeoutMs = 5000;
+const checkPausesMs = [500, 1000, 2000, 4000];
+const inDoubt = ['no_answer', 'outcome_unknown', 'internal'];
+const turnedAway = ['busy', 'rate_limited'];
+
+/** @param {Api.Order} order */
+export const holdsUnit = (order) => !['cancelled', 'refunded', 'refused'].includes(order.state);
+
+/**
+ * Asks for a unit once, and resolves to the buyer's order id, whether the order is new or not.
+ * @param {number} voucherId
+ * @returns {Promise<string>}
+ */
+async function attempt(voucherId) {
+  try {
+    return await call(`POST /voucher-order/seckill/${voucherId}`, { timeoutMs: purchaseTimeoutMs });
+  } catch (error) {
+    if (error instanceof Refusal && error.code === 'already_bought') return error.data;
+    throw error;
+  }
+}
+
+/**
+ * @param {number} voucherId
+ * @returns {Promise<Api.Order | undefined>}
+ */
+const findOrder = async (voucherId) => (await get('/voucher-order/of/me', { voucherId })).find(holdsUnit);
+
+/**
+ * Finds out what became of a purchase that had no clear answer. Asking again is safe, because a buyer
+ * holds one order at most. Resolves to nothing if the doubt remains.
+ * @param {number} voucherId
+ */
+async function settle(voucherId) {
+  for (const pause of checkPausesMs) {
+    await sleep(pause * (0.5 + Math.random()));
+    try {
+      return await attempt(voucherId);
+    } catch (error) {
+      if ([...inDoubt, ...turnedAway].includes(codeOf(error))) continue;
+      // The sale may have closed between the two requests, which says nothing of the first.
+      const order = await findOrder(voucherId).catch(() => null);
+      if (order) return order.id;
+      if (order !== null) throw error;
+    }
+  }
+  return undefined;
+}
+
+/** @typedef {'idle' | 'buying' | 'checking' | 'unknown' | 'busy'} Step */
+
+/**
+ * A hook: one shopper's purchase in one sale. Their order is fetched once, and followed only while it is changing.
+ * @param {number} voucherId
+ * @param {() => void} onAnswer
+ */
+export function usePurchase(voucherId, onAnswer) {
+  const [{ step, refusal }, setProgress] = useState({ step: /** @type {Step} */ ('idle'), refusal: '' });
+  const [wonId, setWonId] = useState('');
+  const order = useLoad(
+    /** @returns {Promise<Api.Order | undefined>} */
+    async () => (wonId ? get(`/voucher-order/${wonId}`) : me.value ? findOrder(voucherId) : undefined),
+    [voucherId, wonId],
+    (found) => (found ? orderPause(found) : wonId ? 1000 : 0),
+  );
+
+  async function buy() {
+    /** @param {Step} next */
+    const show = (next, message = '') => setProgress({ step: next, refusal: message });
+    function check() {
+      show('checking');
+      return settle(voucherId);
+    }
+    show('buying');
+    try {
+      const id = await (step === 'unknown' ? check() : attempt(voucherId).catch((error) => (inDoubt.includes(codeOf(error)) ? check() : Promise.reject(error))));
+      setWonId(id ?? '');
+      show(id ? 'idle' : 'unknown');
+    } catch (error) {
+      show(turnedAway.includes(codeOf(error)) ? 'busy' : 'idle', messageOf(error));
+    }
+    onAnswer();
+  }
+
+  // A purchase is true from its answer on, before the order has been read back.
+  const mine = order.data ?? (wonId ? /** @type {Api.Order} */ ({ id: wonId, state: 'queued' }) : undefined);
+  return { step, refusal, order: mine, buy };
+}

@@ -1,0 +1,36 @@
+import { get, send } from '../../shared/api.js';
+import { useEffect, useRef } from '../../shared/html.js';
+import { useLoad } from '../../shared/load.js';
+import { me } from '../../shared/session.js';
+
+const safetyPauseMs = 20_000;
+
+/**
+ * A hook: the shopper's place on a sale's waiting list. Only those on the list ask again,
+ * and mostly when the public status shows that it has moved.
+ * @param {number} voucherId
+ * @param {number} length of the list
+ */
+export function useWaitingList(voucherId, length) {
+  const path = `/voucher/seckill/${voucherId}/waiting`;
+  const mine = useLoad(
+    /** @returns {Promise<Api.Waiting>} */
+    async () => (me.value ? get(path) : { state: 'none' }),
+    [voucherId],
+    (found) => (found && found.state !== 'none' ? safetyPauseMs : 0),
+  );
+  const place = mine.data ?? { state: 'none' };
+
+  const lengthBefore = useRef(length);
+  useEffect(() => {
+    if (place.state === 'waiting' && length < lengthBefore.current) mine.reload();
+    lengthBefore.current = length;
+  }, [length]);
+
+  return {
+    ...place,
+    reload: () => place.state !== 'none' && mine.reload(),
+    join: async () => mine.set(await send(`POST ${path}`)),
+    leave: async () => mine.set(await send(`DELETE ${path}`)),
+  };
+}

@@ -1,0 +1,103 @@
+// Package web holds the storefront, the console and the API reference, and serves them from memory.
+package web
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"io/fs"
+	"net/http"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+)
+
+//go:embed page.html shared storefront console reference vendor/*.js vendor/*.css vendor/*.LICENSE
+var files embed.FS
+
+// AssetPrefix starts the path of every file that a page loads. The next segment is a fingerprint of them all.
+const AssetPrefix = "/assets/"
+
+// Shop pictures may be on any host. Trusted Types make every sink that parses HTML throw.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https:; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+// Pages maps the path of each page to the folder of its main.js and styles.
+var Pages = map[string]string{"/": "storefront", "/console": "console", "/docs": "reference"}
+
+type site struct {
+	fingerprint   string
+	pages, assets map[string]*resource
+}
+
+var load = sync.OnceValue(func() *site {
+	s := &site{pages: map[string]*resource{}, assets: map[string]*resource{}}
+	digest := sha256.New()
+	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error { // embedded files cannot fail
+		if !entry.IsDir() {
+			content, _ := files.ReadFile(name)
+			s.assets[name] = newResource(name, content)
+			digest.Write([]byte(name + s.assets[name].tag))
+		}
+		return nil
+	})
+	s.fingerprint = hex.EncodeToString(digest.Sum(nil)[:6])
+	for route, folder := range Pages {
+		s.pages[route] = newResource("page.html", s.render(folder))
+	}
+	return s
+})
+
+// Serve answers a request for one of Pages, or for a file under AssetPrefix.
+func Serve(w http.ResponseWriter, r *http.Request) {
+	s := load()
+	found, caching := s.pages[r.URL.Path], "no-cache"
+	if found == nil {
+		fingerprint, name, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, AssetPrefix), "/")
+		found = s.assets[name]
+		// During a rolling upgrade a page may ask for another version's file: answer, but let nobody keep it.
+		if fingerprint == s.fingerprint {
+			caching = "public, max-age=31536000, immutable"
+		}
+	}
+	if found == nil {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Cache-Control", caching)
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	found.serve(w, r)
+}
+
+func (s *site) render(folder string) []byte {
+	shared, _ := fs.Glob(files, "shared/styles/*.css")
+	own, _ := fs.Glob(files, folder+"/styles/*.css")
+	var page strings.Builder
+	err := template.Must(template.ParseFS(files, "page.html")).Execute(&page, map[string]any{
+		"App": folder, "Base": AssetPrefix + s.fingerprint,
+		"Styles": append(shared, own...), "Modules": s.withImports(nil, folder+"/main.js"),
+	})
+	if err != nil {
+		panic(err) // a wrong template
+	}
+	return []byte(page.String())
+}
+
+var staticImport = regexp.MustCompile(`(?m)^(?:import|export)\b[^;]*?from ?['"](\.[^'"]+)['"]`)
+
+// withImports adds a module and all that it imports to found, so that a page fetches them side by side.
+func (s *site) withImports(found []string, module string) []string {
+	if slices.Contains(found, module) || s.assets[module] == nil {
+		return found
+	}
+	found = append(found, module)
+	for _, match := range staticImport.FindAllSubmatch(s.assets[module].plain, -1) {
+		found = s.withImports(found, path.Join(path.Dir(module), string(match[1])))
+	}
+	return found
+}
