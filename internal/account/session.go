@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	sessionLifetime = 30 * time.Minute
+	// SessionLifetime starts anew with each request that carries the token.
+	SessionLifetime = 30 * time.Minute
 	maxTokenBytes   = 128
 )
 
@@ -40,7 +41,11 @@ func NewSessions(client redis.UniversalClient) *Sessions {
 	return s
 }
 
-func sessionKey(token string) string { return "login:token:" + token }
+// SessionKey names the hash of a login, whose field "id" is the user's.
+func SessionKey(token string) string { return "login:token:" + token }
+
+// MayBeToken is false for what is not worth looking up.
+func MayBeToken(token string) bool { return token != "" && len(token) <= maxTokenBytes }
 
 // Start logs user in and returns the token.
 func (s *Sessions) Start(ctx context.Context, user User) (string, error) {
@@ -48,8 +53,8 @@ func (s *Sessions) Start(ctx context.Context, user User) (string, error) {
 	_, _ = rand.Read(secret[:]) // never fails
 	token := hex.EncodeToString(secret[:])
 	_, err := s.redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
-		pipe.HSet(ctx, sessionKey(token), "id", user.ID, "nickName", user.NickName, "icon", user.Icon)
-		pipe.Expire(ctx, sessionKey(token), sessionLifetime)
+		pipe.HSet(ctx, SessionKey(token), "id", user.ID, "nickName", user.NickName, "icon", user.Icon)
+		pipe.Expire(ctx, SessionKey(token), SessionLifetime)
 		return nil
 	})
 	if err != nil {
@@ -60,7 +65,7 @@ func (s *Sessions) Start(ctx context.Context, user User) (string, error) {
 
 // UserID returns who holds token, and renews it. It fails with fault.ErrUnauthorized if nobody does.
 func (s *Sessions) UserID(token string) (int64, error) {
-	if token == "" || len(token) > maxTokenBytes {
+	if !MayBeToken(token) {
 		return 0, fault.ErrUnauthorized
 	}
 	found, err := s.lookups.Do(sessionLookup{token: token})
@@ -72,7 +77,7 @@ func (s *Sessions) UserID(token string) (int64, error) {
 
 // Renew extends token's life without waiting for Redis.
 func (s *Sessions) Renew(token string) {
-	if token != "" && len(token) <= maxTokenBytes {
+	if MayBeToken(token) {
 		s.lookups.Send(sessionLookup{token: token})
 	}
 }
@@ -81,9 +86,9 @@ func (s *Sessions) lookUp(ctx context.Context, lookups []sessionLookup) error {
 	pipe := s.redis.Pipeline()
 	replies := make([]*redis.StringCmd, len(lookups))
 	for i, lookup := range lookups {
-		key := sessionKey(lookup.token)
+		key := SessionKey(lookup.token)
 		replies[i] = pipe.HGet(ctx, key, "id")
-		pipe.Expire(ctx, key, sessionLifetime)
+		pipe.Expire(ctx, key, SessionLifetime)
 	}
 	_, _ = pipe.Exec(ctx) // each reply has its own error
 	for i, reply := range replies {

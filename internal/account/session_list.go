@@ -48,7 +48,7 @@ func (s *Sessions) End(ctx context.Context, userID int64, tokens ...string) erro
 	}
 	pipe := s.redis.Pipeline()
 	for _, token := range tokens {
-		pipe.Del(ctx, sessionKey(token))
+		pipe.Del(ctx, SessionKey(token))
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
 		return err // the tokens stay listed, for the next attempt to find
@@ -72,14 +72,14 @@ func (s *Sessions) rename(ctx context.Context, user User, current string) error 
 	}
 	pipe := s.redis.Pipeline()
 	for _, token := range append(tokens, current) {
-		renameScript.Eval(ctx, pipe, []string{sessionKey(token)}, user.NickName, user.Icon)
+		renameScript.Eval(ctx, pipe, []string{SessionKey(token)}, user.NickName, user.Icon)
 	}
 	_, err = pipe.Exec(ctx)
 	return err
 }
 
 func (s *Sessions) user(ctx context.Context, token string) (User, error) {
-	fields, err := s.redis.HGetAll(ctx, sessionKey(token)).Result()
+	fields, err := s.redis.HGetAll(ctx, SessionKey(token)).Result()
 	if err != nil {
 		return User{}, err
 	}
@@ -122,7 +122,7 @@ func (s *Sessions) tend(ctx context.Context, lists []string) error {
 	alive := map[entry]*redis.IntCmd{}
 	for list, reply := range tokens {
 		for _, token := range reply.Val() {
-			alive[entry{list, token}] = pipe.Exists(ctx, sessionKey(token))
+			alive[entry{list, token}] = pipe.Exists(ctx, SessionKey(token))
 		}
 	}
 	if _, err := pipe.Exec(ctx); err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 func (a *API) wireSales(ctx context.Context, s *httpapi.Services) (err error) {
-	if s.Sales, err = sale.Open(ctx, a.settings.Sales, a.DB, a.Redis, a.log); err != nil {
+	if s.Sales, err = sale.Open(ctx, a.settings.Sales, a.DB, a.Redis, a.Locks, a.log); err != nil {
 		return err
 	}
 	a.tasks.add(s.Sales.Run)
@@ -37,7 +37,7 @@ func (s Stores) OrderWorker(settings order.WorkerSettings, log zerolog.Logger) o
 
 // WithSales joins the API instances in looking after sales for as long as work takes.
 func (s Stores) WithSales(ctx context.Context, log zerolog.Logger, work func(*sale.Service) error) error {
-	sales, err := sale.Open(ctx, config.Defaults[sale.Settings](), s.DB, s.Redis, log)
+	sales, err := sale.Open(ctx, config.Defaults[sale.Settings](), s.DB, s.Redis, s.Locks, log)
 	if err != nil {
 		return err
 	}

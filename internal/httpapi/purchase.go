@@ -33,17 +33,12 @@ func (s *Server) purchaseRoutes() {
 var soldOut = encodeRefusal(sale.ErrSoldOut)
 
 func (s *Server) purchase(w http.ResponseWriter, r *http.Request) {
-	userID, err := s.Sessions.UserID(tokenOf(r))
-	if err != nil {
-		s.refuse(w, r, err)
-		return
-	}
 	voucherID, err := strconv.ParseInt(chi.URLParam(r, "id"), 10, 64)
 	if err != nil {
 		refuseMalformedID(w, r)
 		return
 	}
-	switch orderID, err := s.Sales.Buy(r.Context(), voucherID, userID); err { //nolint:errorlint // Buy does not wrap it
+	switch orderID, err := s.Sales.Buy(r.Context(), voucherID, sale.Buyer{Token: tokenOf(r)}); err { //nolint:errorlint // Buy does not wrap it
 	case nil:
 		body := append(make([]byte, 0, 48), `{"success":true,"data":"`...)
 		writeJSON(w, append(strconv.AppendInt(body, orderID, 10), `"}`...))

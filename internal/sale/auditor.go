@@ -109,8 +109,7 @@ func (a Auditor) withoutQueued(ctx context.Context, sale Sale, suspects []ticket
 	err := stream.Scan(ctx, a.Redis, string(sale.Stream), 5*chunkSize, func(entries []redis.XMessage) error {
 		for _, entry := range entries {
 			text, _ := entry.Values["id"].(string)
-			id, _ := strconv.ParseInt(text, 10, 64)
-			if at, found := slices.BinarySearchFunc(suspects, ticket{id: id}, byOrderID); found {
+			if at, found := slices.BinarySearchFunc(suspects, ticket{id: number(text)}, byOrderID); found {
 				queued[at] = true
 			}
 		}

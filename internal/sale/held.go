@@ -69,6 +69,5 @@ func (l *lane) heldBy(ctx context.Context, userID int64) ([]Held, error) {
 // EntryTime is when a stream entry was appended, on Redis's clock.
 func EntryTime(entryID string) time.Time {
 	text, _, _ := strings.Cut(entryID, "-")
-	ms, _ := strconv.ParseInt(text, 10, 64)
-	return time.UnixMilli(ms)
+	return time.UnixMilli(number(text))
 }

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
+	"snapup/internal/lock"
 	"snapup/internal/mysqlx"
 	"snapup/lua"
 )
@@ -26,36 +28,42 @@ var (
 // load builds a sale in Redis from MySQL, if it needs that. While orders are still on their way to MySQL
 // it only closes the sale, and a later call finishes. The lock saves work; compare-and-set keeps it right.
 func (s *Service) load(ctx context.Context, id int64, lockWait time.Duration) error {
-	return s.withSaleLock(ctx, id, lockWait, func(ctx context.Context) error {
-		sale, err := findSale(ctx, s.db, id)
-		if err != nil {
+	err := s.locks.Do(ctx, fmt.Sprint("sale:", id), lockWait, func(ctx context.Context) error { return s.loadLocked(ctx, id) })
+	if errors.Is(err, lock.ErrHeld) {
+		return nil
+	}
+	return err
+}
+
+func (s *Service) loadLocked(ctx context.Context, id int64) error {
+	sale, err := findSale(ctx, s.db, id)
+	if err != nil {
+		return err
+	}
+	defer func() { s.directory.put(sale) }()
+	if before, err := s.status(ctx, sale); err != nil || !needsLoad(sale, before) {
+		return err
+	}
+	token := rand.Text()
+	leftovers, err := closeScript.Run(ctx, s.redis, sale.Stream.forScript(id), token, id).Int64Slice()
+	if err != nil {
+		return err
+	}
+	closed, err := s.status(ctx, sale)
+	if err != nil || !closed.drained(sale) {
+		return err
+	}
+	if leftoverEpoch, salvaged := leftovers[0], leftovers[1] == 1; !salvaged {
+		if found, err := s.salvage(ctx, sale, closed.epoch, cmp.Or(leftoverEpoch, sale.Epoch)); err != nil || found {
 			return err
 		}
-		defer func() { s.directory.put(sale) }()
-		if before, err := s.status(ctx, sale); err != nil || !needsLoad(sale, before) {
-			return err
-		}
-		token := rand.Text()
-		leftovers, err := closeScript.Run(ctx, s.redis, sale.Stream.forScript(id), token, id).Int64Slice()
-		if err != nil {
-			return err
-		}
-		closed, err := s.status(ctx, sale)
-		if err != nil || !closed.drained(sale) {
-			return err
-		}
-		if leftoverEpoch, salvaged := leftovers[0], leftovers[1] == 1; !salvaged {
-			if found, err := s.salvage(ctx, sale, closed.epoch, cmp.Or(leftoverEpoch, sale.Epoch)); err != nil || found {
-				return err
-			}
-		}
-		record, err := s.stampAndRead(ctx, id, closed.epoch)
-		if err != nil || record.Phase != open || record.Epoch != closed.epoch {
-			return err
-		}
-		sale = record.Sale
-		return s.publish(ctx, record, token)
-	})
+	}
+	record, err := s.stampAndRead(ctx, id, closed.epoch)
+	if err != nil || record.Phase != open || record.Epoch != closed.epoch {
+		return err
+	}
+	sale = record.Sale
+	return s.publish(ctx, record, token)
 }
 
 func needsLoad(sale Sale, inRedis status) bool {
@@ -86,9 +94,7 @@ func buyersInRedis(ctx context.Context, client redis.Cmdable, sale Sale) ([]tick
 			return nil, err
 		}
 		for pair := range slices.Chunk(pairs, 2) {
-			userID, _ := strconv.ParseInt(pair[0], 10, 64)
-			orderID, _ := strconv.ParseInt(pair[1], 10, 64)
-			held = append(held, ticket{id: orderID, userID: userID, voucherID: sale.ID})
+			held = append(held, ticket{id: number(pair[1]), userID: number(pair[0]), voucherID: sale.ID})
 		}
 		if cursor = next; cursor == 0 {
 			return held, nil
@@ -179,8 +185,4 @@ func (s *Service) publish(ctx context.Context, r record, token string) error {
 		s.log.Info().Int64("voucher", r.ID).Int64("stock", stock).Int("buyers", len(r.holders)).Msg("sale loaded")
 	}
 	return err
-}
-
-func (s *Service) withSaleLock(ctx context.Context, _ int64, _ time.Duration, work func(context.Context) error) error {
-	return work(ctx)
 }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"snapup/internal/account"
 	"snapup/internal/batch"
 	"snapup/internal/fault"
 	"snapup/internal/loop"
@@ -24,17 +25,32 @@ const (
 // Together these keep every answer inside the 2 s that the course's pages wait.
 var purchaseLimits = batch.Limits{Size: chunkSize, Queued: 20, Wait: 400 * time.Millisecond, Timeout: 1300 * time.Millisecond}
 
+// Buyer is a user id, or else a login token. The purchase script looks the token up itself,
+// which saves a round trip and a disk sync.
+type Buyer struct {
+	ID    int64
+	Token string
+}
+
 // Buy answers one purchase with the id of the new order, or a refusal. It never waits for MySQL while the sale lasts.
-func (s *Service) Buy(ctx context.Context, voucherID, userID int64) (int64, error) {
+func (s *Service) Buy(ctx context.Context, voucherID int64, buyer Buyer) (int64, error) {
 	for waited := time.Duration(0); ; waited += closedPause {
 		sale, err := s.locate(voucherID)
+		sellable := err == nil && sale.Phase != finished
+		// On a Cluster, logins lie in other slots than the script's.
+		if buyer.ID == 0 && (!sellable || s.clustered || !account.MayBeToken(buyer.Token)) {
+			var unknown error
+			if buyer.ID, unknown = s.sessions.UserID(buyer.Token); unknown != nil {
+				return 0, unknown
+			}
+		}
 		if err != nil {
 			return 0, s.countAlone(noSale, err)
 		}
-		if sale.Phase == finished {
-			return 0, s.countAlone(noSale, s.refuseAfterFinish(voucherID, userID))
+		if !sellable {
+			return 0, s.countAlone(noSale, s.refuseAfterFinish(voucherID, buyer.ID))
 		}
-		done, err := s.lane(sale.Stream).purchases.Do(purchase{ticket: ticket{voucherID: voucherID, userID: userID}, retry: waited > 0})
+		done, err := s.lane(sale.Stream).purchases.Do(newPurchase(voucherID, buyer, waited > 0))
 		switch {
 		case err != nil:
 			return 0, s.countOnce(done, err)
@@ -51,9 +67,19 @@ type ticket struct{ id, userID, voucherID int64 }
 
 type purchase struct {
 	ticket
+	// login is the key of the buyer's login while userID is not known.
+	login   string
 	retry   bool
 	counted bool
 	refusal *fault.Error
+}
+
+func newPurchase(voucherID int64, buyer Buyer, retry bool) purchase {
+	p := purchase{ticket: ticket{voucherID: voucherID, userID: buyer.ID}, retry: retry}
+	if buyer.ID == 0 {
+		p.login = account.SessionKey(buyer.Token)
+	}
+	return p
 }
 
 // lane is this instance's way into one stream.
@@ -80,7 +106,7 @@ func newLane(s *Service, keys keyspace) *lane {
 }
 
 // refusals are the outcomes of lua/purchase.lua, by number.
-var refusals = []*fault.Error{nil, ErrSoldOut, ErrNotStarted, ErrEnded, ErrPaused, errClosed, fault.ErrBusy}
+var refusals = []*fault.Error{nil, ErrSoldOut, ErrNotStarted, ErrEnded, ErrPaused, errClosed, fault.ErrBusy, fault.ErrUnauthorized}
 
 // sell decides a batch with one script call.
 func (l *lane) sell(ctx context.Context, arrived []purchase) error {
@@ -115,7 +141,7 @@ func (l *lane) admit(arrived []purchase) []*purchase {
 	l.attempts.expire(time.Now())
 	admitted := make([]*purchase, 0, len(arrived))
 	for i := range arrived {
-		if p := &arrived[i]; p.retry || l.attempts.count(p.voucherID, p.userID) <= l.settings.BuyerAttempts {
+		if p := &arrived[i]; p.retry || l.attempts.count(p) <= l.settings.BuyerAttempts {
 			admitted = append(admitted, p)
 		} else {
 			p.refusal = fault.ErrRateLimited
@@ -125,20 +151,23 @@ func (l *lane) admit(arrived []purchase) []*purchase {
 	return admitted
 }
 
+// scriptCall lays a batch out for lua/purchase.lua. Pointers spare each argument an allocation.
 func (l *lane) scriptCall(purchases []*purchase) scriptCall {
 	var saleIDs []int64
-	args := append(make([]any, 0, 2*len(purchases)+6), l.epoch.Load(), l.seen.Load(), l.settings.BacklogLimit, l.settings.MinReplicas)
+	logins, ofSales := make([]string, 0, len(purchases)), make([]any, 0, 2*len(purchases)+2)
 	for ofSale := range runs(purchases, func(p *purchase) int64 { return p.voucherID }) {
-		saleIDs = append(saleIDs, ofSale[0].voucherID)
-		args = append(args, ofSale[0].voucherID, len(ofSale))
+		saleIDs, ofSales = append(saleIDs, ofSale[0].voucherID), append(ofSales, ofSale[0].voucherID, len(ofSale))
 		for _, p := range ofSale {
-			args = append(args, &p.userID)
+			if ofSales = append(ofSales, &p.userID); p.userID == 0 {
+				logins = append(logins, p.login)
+			}
 		}
 		for _, p := range ofSale {
-			args = append(args, &p.id)
+			ofSales = append(ofSales, &p.id)
 		}
 	}
-	return scriptCall{keys: l.keys.forScript(saleIDs...), args: args}
+	head := []any{l.epoch.Load(), l.seen.Load(), l.settings.BacklogLimit, l.settings.MinReplicas, account.SessionLifetime.Seconds(), len(saleIDs)}
+	return scriptCall{keys: append(l.keys.forScript(saleIDs...), logins...), args: append(head, ofSales...)}
 }
 
 // settle gives each purchase its answer, and remembers every order that an answer names.
@@ -150,7 +179,9 @@ func (l *lane) settle(purchases []*purchase, reply scriptReply) {
 		case int64:
 			p.refusal = refusals[result]
 		case string:
-			held, _ = strconv.ParseInt(result, 10, 64)
+			p.userID = number(result)
+		case []any:
+			p.userID, held = number(result[0].(string)), number(result[1].(string))
 		}
 		switch {
 		case held != 0 && held != p.id:
@@ -158,7 +189,7 @@ func (l *lane) settle(purchases []*purchase, reply scriptReply) {
 			repeated = append(repeated, p.ticket)
 		case p.refusal == nil:
 			won = append(won, p.ticket)
-		case p.refusal == errClosed && reply.resent:
+		case reply.resent && (p.refusal == errClosed || p.refusal == fault.ErrUnauthorized):
 			p.refusal = errOutcomeUnknown // the first sending may have won
 		}
 		if reply.unreplicated && (held != 0 || p.refusal == nil) {
@@ -176,4 +207,10 @@ func (l *lane) settle(purchases []*purchase, reply scriptReply) {
 
 func alreadyBought(orderID int64) *fault.Error {
 	return errAlreadyBought.WithData(strconv.FormatInt(orderID, 10))
+}
+
+// number reads an id that Redis holds. What is none gives 0.
+func number(text string) int64 {
+	value, _ := strconv.ParseInt(text, 10, 64)
+	return value
 }

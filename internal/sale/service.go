@@ -11,7 +11,9 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
+	"snapup/internal/account"
 	"snapup/internal/batch"
+	"snapup/internal/lock"
 	"snapup/internal/loop"
 	"snapup/internal/orderid"
 	"snapup/internal/stream"
@@ -50,11 +52,14 @@ type Service struct {
 	// Observer may be set before the first purchase.
 	Observer Observer
 
-	settings Settings
-	db       *sqlx.DB
-	redis    redis.UniversalClient
-	ids      *orderid.Generator
-	log      zerolog.Logger
+	settings  Settings
+	db        *sqlx.DB
+	redis     redis.UniversalClient
+	locks     *lock.Locker
+	sessions  *account.Sessions
+	clustered bool
+	ids       *orderid.Generator
+	log       zerolog.Logger
 	// name is this instance's in tb_api_instance.
 	name string
 	// placement lists the streams that new sales go to.
@@ -68,9 +73,13 @@ type Service struct {
 
 // Open joins the other instances and takes up the sales that are loaded. Run must follow.
 func Open(
-	ctx context.Context, settings Settings, db *sqlx.DB, client redis.UniversalClient, log zerolog.Logger,
+	ctx context.Context, settings Settings, db *sqlx.DB, client redis.UniversalClient, locks *lock.Locker, log zerolog.Logger,
 ) (*Service, error) {
-	s := &Service{settings: settings, db: db, redis: client, ids: orderid.New(client), log: log, name: stream.UniqueName()}
+	s := &Service{
+		settings: settings, db: db, redis: client, locks: locks, log: log,
+		sessions: account.NewSessions(client), ids: orderid.New(client), name: stream.UniqueName(),
+	}
+	_, s.clustered = client.(*redis.ClusterClient)
 	s.directory = directory{sales: map[int64]Sale{}, lanes: map[keyspace]*lane{}}
 	s.probes = batch.New(lookupLimits, s.probeStreams)
 	s.pastSales = batch.New(lookupLimits, s.findPastOrders)
