@@ -3,6 +3,7 @@ package upload
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"image"
 	"image/gif"
 	"image/jpeg"
@@ -32,6 +33,7 @@ var errNotAPicture = fault.Field("file", "必须是完整的 JPEG、PNG、GIF �
 type picture struct {
 	file   io.ReadSeeker
 	format string
+	size   image.Point
 	pixels int64
 }
 
@@ -41,7 +43,7 @@ func inspect(file io.ReadSeeker) (picture, error) {
 	if err != nil || size.Width < 1 || size.Height < 1 {
 		return picture{}, errNotAPicture
 	}
-	p, limit := picture{file, format, int64(size.Width) * int64(size.Height)}, int64(maxOtherPixels)
+	p, limit := picture{file, format, image.Pt(size.Width, size.Height), int64(size.Width) * int64(size.Height)}, int64(maxOtherPixels)
 	if format == "jpeg" {
 		limit = maxPhotoPixels
 	}
@@ -80,9 +82,7 @@ func (p picture) redrawFrames(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	// The decoder has no limit of its own. Each frame but the first starts with these bytes, so this never counts too few.
-	frames := int64(bytes.Count(content, []byte{0x00, 0x2c})) + 1
-	if frames > maxFrames || frames*p.pixels > maxPhotoPixels {
+	if frames, pixels := p.countFrames(content); frames > maxFrames+1 || pixels > maxPhotoPixels {
 		return fault.Field("file", "动图最多 %d 帧，合计 %d 像素", "may have at most %d frames, and %d pixels in all", maxFrames, maxPhotoPixels)
 	}
 	animation, err := gif.DecodeAll(bytes.NewReader(content))
@@ -90,6 +90,23 @@ func (p picture) redrawFrames(out io.Writer) error {
 		return errNotAPicture
 	}
 	return gif.EncodeAll(out, animation)
+}
+
+// countFrames bounds what a GIF decodes to, since the decoder has no limit of its own. It counts one whole frame for the first,
+// and every run of bytes that could start a later one: a block's end, a separator and a rectangle within the picture.
+func (p picture) countFrames(content []byte) (frames int, pixels int64) {
+	frames, pixels = 1, p.pixels
+	for {
+		_, rest, found := bytes.Cut(content, []byte{0x00, 0x2c})
+		if !found || len(rest) < 8 {
+			return frames, pixels
+		}
+		number := func(i int) int { return int(binary.LittleEndian.Uint16(rest[2*i:])) }
+		if left, top, width, height := number(0), number(1), number(2), number(3); left+width <= p.size.X && top+height <= p.size.Y {
+			frames, pixels = frames+1, pixels+int64(width)*int64(height)
+		}
+		content = rest
+	}
 }
 
 var exifFormats = map[string]imagemeta.ImageFormat{"jpeg": imagemeta.JPEG, "png": imagemeta.PNG, "webp": imagemeta.WebP, "gif": imagemeta.GIF}
