@@ -69,6 +69,7 @@ func (a *API) prepare(ctx context.Context) (err error) {
 		a.wireShops,
 		a.wirePosts,
 		a.wireSales,
+		a.wireOrderLife,
 		a.wireMonitor,
 		a.wireDemo,
 	} {

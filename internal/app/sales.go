@@ -19,7 +19,7 @@ func (a *API) wireSales(ctx context.Context, s *httpapi.Services) (err error) {
 	}
 	a.tasks.add(s.Sales.Run)
 	s.Vouchers = voucher.New(a.DB, s.Sales)
-	s.Orders = order.Book{DB: a.DB, Sales: s.Sales}
+	s.Orders = order.Book{DB: a.DB, Redis: a.Redis, Sales: s.Sales}
 	return nil
 }
 

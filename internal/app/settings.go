@@ -7,6 +7,7 @@ import (
 	"snapup/internal/config"
 	"snapup/internal/metrics"
 	"snapup/internal/order"
+	"snapup/internal/payment"
 	"snapup/internal/redisx"
 	"snapup/internal/sale"
 	"snapup/internal/sms"
@@ -26,6 +27,8 @@ type APISettings struct {
 	Codes  sms.Settings   `embed:"" group:"Login"`
 	Logins account.Limits `embed:"" group:"Login"`
 	Sales  sale.Settings  `embed:""`
+
+	Payments payment.Settings `embed:"" group:"Payments"`
 
 	Uploads upload.Settings `embed:"" group:"Uploads"`
 

@@ -43,6 +43,7 @@ func RunWorker(ctx context.Context, settings WorkerSettings, log zerolog.Logger)
 	for _, wire := range []func(context.Context) error{
 		w.wireFeed,
 		w.wireOrders,
+		w.wireExpiry,
 	} {
 		if err := wire(ctx); err != nil {
 			return err

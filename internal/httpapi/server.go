@@ -19,6 +19,7 @@ import (
 	"snapup/internal/follow"
 	"snapup/internal/monitor"
 	"snapup/internal/order"
+	"snapup/internal/payment"
 	"snapup/internal/sale"
 	"snapup/internal/shop"
 	"snapup/internal/upload"
@@ -46,7 +47,11 @@ type Services struct {
 	Sales    *sale.Service
 	Vouchers *voucher.Service
 	Orders   order.Book
-	Uploads  *upload.Uploads
+
+	Payments *payment.Service
+	// DemoCheckout adds the routes that pay with no money.
+	DemoCheckout bool
+	Uploads      *upload.Uploads
 	// BuiltInImages are served under /imgs/ where the uploads have no such file.
 	BuiltInImages fs.FS
 
@@ -84,6 +89,8 @@ func New(services Services) *Server {
 	s.siteRoutes()
 	s.userRoutes()
 	s.purchaseRoutes()
+	s.orderRoutes()
+	s.paymentRoutes()
 	s.saleRoutes()
 	s.voucherRoutes()
 	s.uploadRoutes()

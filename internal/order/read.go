@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/fault"
 	"snapup/internal/input"
@@ -42,6 +43,7 @@ type Order struct {
 	PayTime    moment.Time `json:"payTime,omitzero" db:"pay_time"`
 	UseTime    moment.Time `json:"useTime,omitzero" db:"use_time"`
 	RefundTime moment.Time `json:"refundTime,omitzero" db:"refund_time"`
+	RedeemCode string      `json:"redeemCode,omitempty" db:"-" doc:"Shown to the buyer alone, once the order is paid."`
 }
 
 // Goods is what an order is for.
@@ -66,6 +68,7 @@ const (
 // It asks Redis before MySQL, the way orders travel, so that none is missed in between.
 type Book struct {
 	DB    *sqlx.DB
+	Redis redis.UniversalClient
 	Sales *sale.Service
 }
 
@@ -81,7 +84,8 @@ func (b Book) Get(ctx context.Context, userID, id int64) (Order, error) {
 	}
 	switch {
 	case err == nil && len(orders) > 0:
-		return orders[0], nil
+		err = b.addCodes(ctx, orders)
+		return orders[0], err
 	case len(held) > 0 && held[0].Unstored:
 		return queuedOrder(held[0]), nil
 	case err != nil || redisErr != nil:
@@ -96,23 +100,38 @@ func (b Book) OfBuyer(ctx context.Context, userID, voucherID int64, current int)
 	if err != nil {
 		return nil, err
 	}
-	held, err := b.held(ctx, userID, func(h sale.Held) bool { return offset == 0 && (voucherID == 0 || h.VoucherID == voucherID) })
-	if err != nil && offset == 0 {
+	var queued, stored []Order
+	if offset == 0 {
+		if queued, err = b.QueuedOf(ctx, userID); err != nil {
+			return nil, err
+		}
+		queued = slices.DeleteFunc(queued, func(o Order) bool { return voucherID != 0 && o.VoucherID != voucherID })
+	}
+	err = b.DB.SelectContext(ctx, &stored, `SELECT `+orderColumns+` FROM`+orderTables+`
+		WHERE o.user_id = ? AND (? = 0 OR o.voucher_id = ?) ORDER BY o.id DESC LIMIT ? OFFSET ?`, userID, voucherID, voucherID, pageSize, offset)
+	if err != nil {
+		return nil, err
+	}
+	orders := NewestFirst(append(stored, queued...), func(o Order) int64 { return o.ID })
+	return orders, b.addCodes(ctx, orders)
+}
+
+// NewestFirst sorts orders by falling id. Of one that was read twice, stored and queued, it keeps the first.
+func NewestFirst[T any](orders []T, id func(T) int64) []T {
+	slices.SortStableFunc(orders, func(a, b T) int { return cmp.Compare(id(b), id(a)) })
+	return slices.CompactFunc(orders, func(a, b T) bool { return id(a) == id(b) })
+}
+
+// QueuedOf returns a buyer's orders that have no row yet. Ask it before reading the stored ones.
+func (b Book) QueuedOf(ctx context.Context, userID int64) ([]Order, error) {
+	held, err := b.Sales.HeldBy(ctx, userID)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errCannotTell, err)
 	}
 	if held, err = b.withoutStored(ctx, held); err != nil {
 		return nil, err
 	}
-	orders, err := b.describeQueued(ctx, held)
-	if err != nil {
-		return nil, err
-	}
-	var stored []Order
-	err = b.DB.SelectContext(ctx, &stored, `SELECT `+orderColumns+` FROM`+orderTables+`
-		WHERE o.user_id = ? AND (? = 0 OR o.voucher_id = ?) ORDER BY o.id DESC LIMIT ? OFFSET ?`, userID, voucherID, voucherID, pageSize, offset)
-	orders = append(stored, orders...)
-	slices.SortStableFunc(orders, func(a, b Order) int { return cmp.Compare(b.ID, a.ID) })
-	return slices.CompactFunc(orders, func(a, b Order) bool { return a.ID == b.ID }), err
+	return b.describeQueued(ctx, held)
 }
 
 // StoreNow gives a buyer's order its row at once if it is still queued, so that it can be changed like any other.

@@ -30,7 +30,20 @@ func (q Quota) Spend(ctx context.Context, subject string) error {
 	if err != nil || result.Allowed > 0 {
 		return err
 	}
-	seconds := max(1, int(math.Ceil(result.RetryAfter.Seconds())))
+	return tooOften(result.RetryAfter)
+}
+
+// Check refuses as Spend would, but takes nothing. It suits a quota that only failures use up.
+func (q Quota) Check(ctx context.Context, subject string) error {
+	result, err := q.limiter.AllowN(ctx, q.name+":"+subject, q.limit, 0)
+	if err != nil || result.Remaining > 0 {
+		return err
+	}
+	return tooOften(q.limit.Period / time.Duration(q.limit.Rate))
+}
+
+func tooOften(wait time.Duration) error {
+	seconds := max(1, int(math.Ceil(wait.Seconds())))
 	return fault.New(fault.RateLimited, "操作太频繁，请 %d 秒后再试", "Too many attempts; try again in %d s", seconds).WithData(seconds)
 }
 
