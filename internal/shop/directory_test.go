@@ -38,7 +38,7 @@ func TestDirectoryAgreesWithAPlainScan(t *testing.T) {
 					want = append(want, shop.ID)
 				}
 			}
-			if want = want[min(offset, len(want)):min(offset+4, len(want))]; !slices.Equal(got, want) {
+			if want = pageOf(want, offset, 4); !slices.Equal(got, want) {
 				t.Fatalf("got %v, want %v", got, want)
 			}
 		}
@@ -54,7 +54,7 @@ func TestDirectoryAgreesWithAPlainScan(t *testing.T) {
 	})
 }
 
-func TestNearAgreesWithTheDistance(t *testing.T) {
+func TestBoxHoldsTheWholeCircle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		latitude := rapid.OneOf(rapid.Float64Range(-90, 90), rapid.Float64Range(89.9, 90)).Draw(t, "y")
 		centre := place{rapid.Float64Range(-180, 180).Draw(t, "x"), latitude}
@@ -62,8 +62,24 @@ func TestNearAgreesWithTheDistance(t *testing.T) {
 			rapid.OneOf(rapid.Float64Range(-180, 180), rapid.Just(centre.X*0.999)).Draw(t, "shop x"),
 			max(-90, min(90, latitude+rapid.Float64Range(-0.06, 0.06).Draw(t, "step"))),
 		}}
-		if metres := centre.metresTo(shop.place); centre.near()(&shop) != (metres <= nearbyMetres) {
+		area := circleAt(centre)
+		if metres := centre.metresTo(shop.place); metres <= nearbyMetres && !area.boxes(shop.place) {
 			t.Fatalf("wrong at %f m", metres)
+		}
+	})
+}
+
+func TestRingsGiveThePageOfAFullSort(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var all []neighbour
+		for id, metres := range rapid.SliceOf(rapid.Float64Range(0, nearbyMetres)).Draw(t, "distances") {
+			all = append(all, neighbour{int64(id), metres})
+		}
+		offset := rapid.IntRange(0, len(all)+1).Draw(t, "offset")
+		rings, start := ringsOfPage(all, offset, 3)
+		slices.SortFunc(all, compareNeighbours)
+		if got, want := pageOf(rings, start, 3), pageOf(all, offset, 3); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
 }

@@ -14,7 +14,7 @@ const (
 	// geoBlur is above the metres by which Redis's rounded positions can misorder two shops.
 	geoBlur = 3
 	// maxGeoDepth keeps large searches off Redis, where they would hold up everything else.
-	maxGeoDepth = 1000
+	maxGeoDepth = 200
 )
 
 // place is a longitude and a latitude.
@@ -30,14 +30,21 @@ func (p place) metresTo(q place) float64 {
 	return 2 * earthRadius * math.Asin(math.Sqrt(min(haversine, 1)))
 }
 
-// near returns a test for being within nearbyMetres of p. It spares most far shops the trigonometry.
-func (p place) near() func(*listing) bool {
-	const latitudes = nearbyMetres / earthRadius / degree
-	longitudes := latitudes / math.Cos(min(math.Abs(p.Y)+latitudes, 90)*degree) * math.Pi / 2
-	return func(shop *listing) bool {
-		across := math.Abs(shop.X - p.X)
-		return math.Abs(shop.Y-p.Y) <= latitudes && min(across, 360-across) <= longitudes && p.metresTo(shop.place) <= nearbyMetres
-	}
+// circle is the area within nearbyMetres of a place, with a box of degrees around it.
+type circle struct {
+	centre        place
+	width, height float64
+}
+
+func circleAt(centre place) circle {
+	const height = nearbyMetres / earthRadius / degree
+	return circle{centre, height / math.Cos(min(math.Abs(centre.Y)+height, 90)*degree) * math.Pi / 2, height}
+}
+
+// boxes is a quick test that spares most far shops the trigonometry.
+func (c *circle) boxes(p place) bool {
+	across := math.Abs(p.X - c.centre.X)
+	return math.Abs(p.Y-c.centre.Y) <= c.height && (across <= c.width || 360-across <= c.width)
 }
 
 // neighbour is a shop and how far it is.
@@ -50,9 +57,9 @@ type neighbour struct {
 func (s *Shops) nearest(ctx context.Context, typeID int64, centre place, offset, count int) (ids []int64) {
 	found, ok := s.nearestByGeo(ctx, typeID, centre, offset+count)
 	if !ok {
-		found = s.directory.measure(centre, s.directory.around(typeID, centre, byID, 0, math.MaxInt))
+		found, offset = ringsOfPage(s.directory.neighbours(typeID, centre), offset, count)
 	}
-	for _, shop := range found[min(offset, len(found)):min(offset+count, len(found))] {
+	for _, shop := range pageOf(found, offset, count) {
 		if shop.metres <= nearbyMetres {
 			ids = append(ids, shop.id)
 		}
@@ -79,7 +86,52 @@ func (s *Shops) nearestByGeo(ctx context.Context, typeID int64, centre place, de
 func (d *directory) around(typeID int64, centre place, by order, offset, count int) []int64 {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	return d.pick(d.byType[typeID].sorted[by], offset, count, centre.near())
+	area := circleAt(centre)
+	return d.pick(d.byType[typeID].sorted[by], offset, count, func(shop *listing) bool {
+		return area.boxes(shop.place) && centre.metresTo(shop.place) <= nearbyMetres
+	})
+}
+
+// neighbours returns all of a type's shops near centre, unsorted.
+func (d *directory) neighbours(typeID int64, centre place) (found []neighbour) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	area := circleAt(centre)
+	for _, at := range d.byType[typeID].sorted[byID] {
+		if shop := &d.listings[at]; area.boxes(shop.place) {
+			if metres := centre.metresTo(shop.place); metres <= nearbyMetres {
+				found = append(found, neighbour{shop.ID, metres})
+			}
+		}
+	}
+	return found
+}
+
+// ringsOfPage sorts only the neighbours in the rings of distance that a page touches, and says where it starts among them.
+func ringsOfPage(all []neighbour, offset, count int) (sorted []neighbour, start int) {
+	const ringMetres = 10
+	// inside[r] counts the neighbours in the rings before r.
+	var inside [nearbyMetres/ringMetres + 2]int
+	for _, n := range all {
+		inside[int(n.metres/ringMetres)+1]++
+	}
+	for ring := 1; ring < len(inside); ring++ {
+		inside[ring] += inside[ring-1]
+	}
+	start = offset
+	for _, n := range all {
+		if ring := int(n.metres / ringMetres); inside[ring+1] <= offset {
+			start--
+		} else if inside[ring] < offset+count {
+			sorted = append(sorted, n)
+		}
+	}
+	slices.SortFunc(sorted, compareNeighbours)
+	return sorted, start
+}
+
+func compareNeighbours(a, b neighbour) int {
+	return cmp.Or(cmp.Compare(a.metres, b.metres), cmp.Compare(a.id, b.id))
 }
 
 // measure sorts shops by their distance from centre.
@@ -90,6 +142,10 @@ func (d *directory) measure(centre place, ids []int64) []neighbour {
 		found = append(found, neighbour{d.listings[at].ID, centre.metresTo(d.listings[at].place)})
 	}
 	d.mu.RUnlock()
-	slices.SortFunc(found, func(a, b neighbour) int { return cmp.Or(cmp.Compare(a.metres, b.metres), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(found, compareNeighbours)
 	return found
+}
+
+func pageOf[T any](list []T, offset, count int) []T {
+	return list[min(offset, len(list)):min(offset+count, len(list))]
 }

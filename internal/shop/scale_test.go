@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -46,6 +47,10 @@ func BenchmarkRoutes(b *testing.B) {
 		stack := apptest.New(b)
 		seed(stack, count)
 		api, admin := stack.StartAPI(), stack.Person(account.Admin)
+		var memory runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&memory)
+		b.Logf("%d shops: %d MB of heap at the start", count, memory.HeapAlloc>>20)
 		for _, route := range routes {
 			b.Run(fmt.Sprint(route[0], "/", count), func(b *testing.B) {
 				for b.Loop() {
