@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"snapup/internal/localstack"
 )
 
 const description = `Measures the built programs with wrk and prints Markdown tables of medians.
@@ -28,7 +30,7 @@ func main() {
 	cli := newParser(&opts)
 	_, err := cli.Parse(os.Args[1:])
 	cli.FatalIfErrorf(err)
-	forgetSettings()
+	localstack.ForgetSettings()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err = run(ctx, &opts, os.Stdout, os.Stderr)
@@ -42,17 +44,6 @@ func newParser(opts *options) *kong.Kong {
 		names = append(names, s.name)
 	}
 	return kong.Must(opts, kong.Name("bench"), kong.Description(description), kong.Vars{"scenarios": strings.Join(names, ",")})
-}
-
-// forgetSettings keeps the shell's SNAPUP_ variables from changing the
-// defaults under test or pointing a program at someone's real servers.
-func forgetSettings() {
-	for _, entry := range os.Environ() {
-		name, _, _ := strings.Cut(entry, "=")
-		if strings.HasPrefix(name, "SNAPUP_") && name != "SNAPUP_REDIS_SERVER" && name != "SNAPUP_MYSQL_SERVER" {
-			os.Unsetenv(name)
-		}
-	}
 }
 
 // run interleaves scenarios and targets within each round, so that a change

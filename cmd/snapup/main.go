@@ -19,6 +19,7 @@ type program struct {
 	Audit  auditCommand  `cmd:"" help:"Account for every unit of every sale across Redis, the stream and MySQL."`
 	Token  tokenCommand  `cmd:"" help:"Print a login token for a phone, making its account if need be."`
 	Dev    devCommand    `cmd:"" help:"Run Redis, MySQL, the API and a worker on this machine, with demo data."`
+	Drill  drillCommand  `cmd:"" help:"Break a private stack of real processes under a crowd, and check every answer against MySQL."`
 }
 
 func main() {
