@@ -27,6 +27,8 @@ var kinds = slices.Concat([]kind{
 	{"mysql-outage", func(d *drill, ctx context.Context) error { return d.restart(ctx, d.mysqlServer.Process, d.opts.Outage) }},
 	{"freeze-api", (*drill).freezeAPI},
 	{"freeze-worker", (*drill).freezeWorker},
+	{"freeze-redis", func(d *drill, ctx context.Context) error { return d.suspend(ctx, d.redisServer.Process) }},
+	{"freeze-mysql", func(d *drill, ctx context.Context) error { return d.suspend(ctx, d.mysqlServer.Process) }},
 	{"lose-script-reply", (*drill).loseScriptReplies},
 	{"lose-commit-reply", (*drill).loseCommitReplies},
 	{"flush-scripts", func(d *drill, ctx context.Context) error { return d.redis.ScriptFlush(ctx).Err() }},
@@ -86,6 +88,14 @@ func (d *drill) killAPI(ctx context.Context) error {
 
 func (d *drill) killRedis(ctx context.Context) error {
 	return d.restart(ctx, d.redisServer.Process, d.moment())
+}
+
+// suspend freezes a server for longer than buyers wait. When it wakes, it runs requests that their senders gave up on.
+func (d *drill) suspend(ctx context.Context, server *localstack.Process) error {
+	server.Freeze()
+	defer server.Thaw()
+	loop.Sleep(ctx, answerTimeout+d.moment())
+	return ctx.Err()
 }
 
 // freezeAPI wakes the API only when the others have given it up for dead.
