@@ -60,10 +60,12 @@ func (l *lane) heldBy(ctx context.Context, userID int64) ([]Held, error) {
 			return held, err
 		}
 	}
-	if !book.isSettled() {
-		return held, errClosed
+	// Redis may have forgotten something between the steps above.
+	after, err := readLedger(ctx, l.redis, l.keys)
+	if err == nil && (!book.isSettled() || !after.intact || after.epoch != book.epoch) {
+		err = errClosed
 	}
-	return held, nil
+	return held, err
 }
 
 // EntryTime is when a stream entry was appended, on Redis's clock.

@@ -17,11 +17,12 @@ const (
 var errNotAwaited = errors.New("the other instances took this one for dead")
 
 // register returns the stream's epoch, and whether rebuilds have been waiting for this instance. From now on they will.
+// A row behind what this instance confirmed was written anew by a call whose reply was lost.
 func (l *lane) register(ctx context.Context) (epoch int64, registered bool, err error) {
 	read := func() error {
 		return l.db.QueryRowContext(ctx, `
-			SELECT epoch, EXISTS (SELECT 1 FROM tb_api_instance WHERE stream = s.name AND name = ? AND gone_at IS NULL)
-			FROM tb_order_stream s WHERE name = ?`, l.name, l.keys).Scan(&epoch, &registered)
+			SELECT epoch, EXISTS (SELECT 1 FROM tb_api_instance WHERE stream = s.name AND name = ? AND gone_at IS NULL AND epoch >= ?)
+			FROM tb_order_stream s WHERE name = ?`, l.name, l.keeper.confirmed, l.keys).Scan(&epoch, &registered)
 	}
 	if err := read(); err != nil || registered {
 		return epoch, registered, err
