@@ -98,8 +98,7 @@ func (v *visit) cancelAndBuy(ctx context.Context, orderID int64) int64 {
 // pay has staff take the money at the counter. The order may have lapsed by then.
 func (v *visit) pay(ctx context.Context, orderID int64) {
 	r := v.insist(ctx, v.staff, fmt.Sprintf("POST /admin/orders/%d/mark-paid", orderID), map[string]any{})
-	// Staff find an order only once it is stored.
-	if r.Code != fault.NotFound && v.expect(ctx, r, orderID, fault.WrongState) {
+	if v.expect(ctx, r, orderID, fault.WrongState) {
 		v.journal.write(v.buyer, paid, orderID)
 	}
 }
