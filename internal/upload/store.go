@@ -11,12 +11,13 @@ type Settings struct {
 	Dir     string `name:"upload-dir" help:"Folder for uploaded pictures, made at the first upload. It can be nginx's imgs." default:"imgs"`
 	PerHour int    `name:"uploads-per-hour" help:"Pictures that one user may upload in an hour." default:"200"`
 
-	S3URL         string `name:"s3-url" help:"Endpoint of S3-compatible storage, which then takes the folder's place." placeholder:"https://HOST"`
-	S3Bucket      string `name:"s3-bucket" help:"An existing bucket, which can be private." placeholder:"NAME"`
-	S3Region      string `name:"s3-region" help:"The bucket's region. Default: ask the server." placeholder:"REGION"`
-	S3AccessKey   string `name:"s3-access-key" help:"Access key id." placeholder:"ID"`
-	S3SecretKey   string `name:"s3-secret-key" help:"Secret key. Prefer the variable to the flag." placeholder:"KEY"`
-	S3VirtualHost bool   `name:"s3-virtual-host" help:"Always address the bucket as BUCKET.HOST, for servers that refuse HOST/BUCKET."`
+	// The variables are spelled out, since the flag parser would write S_3.
+	S3URL         string `name:"s3-url" env:"SNAPUP_S3_URL" help:"Endpoint of S3-compatible storage, which then takes the folder's place." placeholder:"https://HOST"`
+	S3Bucket      string `name:"s3-bucket" env:"SNAPUP_S3_BUCKET" help:"An existing bucket, which can be private." placeholder:"NAME"`
+	S3Region      string `name:"s3-region" env:"SNAPUP_S3_REGION" help:"The bucket's region. Default: ask the server." placeholder:"REGION"`
+	S3AccessKey   string `name:"s3-access-key" env:"SNAPUP_S3_ACCESS_KEY" help:"Access key id." placeholder:"ID"`
+	S3SecretKey   string `name:"s3-secret-key" env:"SNAPUP_S3_SECRET_KEY" help:"Secret key. Prefer the variable to the flag." placeholder:"KEY"`
+	S3VirtualHost bool   `name:"s3-virtual-host" env:"SNAPUP_S3_VIRTUAL_HOST" help:"Always address the bucket as BUCKET.HOST, for servers that refuse HOST/BUCKET."`
 }
 
 // File is a picture being read.
