@@ -1,6 +1,4 @@
 -- The course's tables. A database made from the course's dump has them already.
--- +goose NO TRANSACTION
--- +goose Up
 CREATE TABLE IF NOT EXISTS tb_user (
   id          BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY,
   phone       VARCHAR(11) NOT NULL,

@@ -1,5 +1,3 @@
--- +goose NO TRANSACTION
--- +goose Up
 ALTER TABLE tb_user ADD COLUMN role ENUM('shopper', 'merchant', 'admin') NOT NULL DEFAULT 'shopper', ADD KEY by_role (role);
 
 CREATE TABLE IF NOT EXISTS tb_shop_staff (

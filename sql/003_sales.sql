@@ -1,5 +1,3 @@
--- +goose NO TRANSACTION
--- +goose Up
 ALTER TABLE tb_voucher ADD KEY by_shop (shop_id);
 
 -- total: units put on sale, which is stock plus the orders that count.
@@ -22,10 +20,30 @@ ALTER TABLE tb_seckill_voucher
 -- live: 1 while the order is its buyer's one order in a flash sale, otherwise NULL.
 -- status 7 is an order that MySQL turned down; reason says why an order was refused or cancelled.
 ALTER TABLE tb_voucher_order
-  ADD COLUMN live TINYINT NULL DEFAULT 1,
+  ADD COLUMN live TINYINT NULL,
   ADD COLUMN reason VARCHAR(32) NULL,
   ADD UNIQUE KEY one_per_buyer (voucher_id, user_id, live),
   ADD KEY by_user (user_id);
+
+-- The next three statements adopt the sales of a course database.
+-- Of a buyer's several orders in one sale, the one that got furthest is live, and among equals the first.
+UPDATE tb_voucher_order o JOIN (
+  SELECT id, ROW_NUMBER() OVER (PARTITION BY voucher_id, user_id ORDER BY FIELD(status, 3, 2, 5, 1), id) AS place
+  FROM tb_voucher_order WHERE status IN (1, 2, 3, 5) AND voucher_id IN (SELECT voucher_id FROM tb_seckill_voucher)
+) ranked ON ranked.id = o.id AND ranked.place = 1
+SET o.live = 1, o.update_time = o.update_time;
+
+-- A zero date becomes the instant that it stood for as a TIMESTAMP.
+UPDATE tb_seckill_voucher k SET
+  total = stock + (SELECT COUNT(*) FROM tb_voucher_order o WHERE o.voucher_id = k.voucher_id AND o.status IN (1, 2, 3, 5)),
+  begin_time = IF(begin_time < '1970-01-01', '1970-01-01', begin_time),
+  end_time = IF(end_time < '1970-01-01', '1970-01-01', end_time),
+  update_time = update_time;
+
+UPDATE tb_seckill_voucher SET state = 'finished', update_time = update_time
+WHERE end_time < NOW() - INTERVAL 1 DAY OR voucher_id NOT IN (SELECT id FROM tb_voucher);
+
+ALTER TABLE tb_voucher_order ALTER COLUMN live SET DEFAULT 1;
 
 -- A table of its own, so that sales without a deadline pay for no index.
 CREATE TABLE IF NOT EXISTS tb_order_deadline (

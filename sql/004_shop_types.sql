@@ -1,5 +1,4 @@
 -- The categories that the course's pages have icons for. A database with types of its own keeps them.
--- +goose Up
 INSERT INTO tb_shop_type (id, name, icon, sort)
 SELECT id, name, icon, sort FROM (
   SELECT 1 AS id, '美食' AS name, '/types/ms.png' AS icon, 1 AS sort

@@ -1,7 +1,5 @@
 -- The course's coordinates are unsigned, which leaves out the south and the west.
 -- changed_at lets every API follow the table, whoever writes to it.
--- +goose NO TRANSACTION
--- +goose Up
 ALTER TABLE tb_shop
   MODIFY x DOUBLE NOT NULL,
   MODIFY y DOUBLE NOT NULL,

@@ -1,5 +1,3 @@
--- +goose NO TRANSACTION
--- +goose Up
 CREATE TABLE IF NOT EXISTS tb_upload (
   name        VARCHAR(64) NOT NULL PRIMARY KEY,
   user_id     BIGINT UNSIGNED NOT NULL,

@@ -1,5 +1,3 @@
--- +goose NO TRANSACTION
--- +goose Up
 -- as_typed: the text is what its author typed. In the course's rows <br> stands for a line break.
 -- likes_version: rises with each like and unlike, which outdates the likers kept in Redis.
 ALTER TABLE tb_blog

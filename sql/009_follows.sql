@@ -1,5 +1,3 @@
--- +goose NO TRANSACTION
--- +goose Up
 -- live is NULL on the rows of a course database that do not count:
 -- a repeated follow, a follow of oneself, and one from or to an unknown user.
 ALTER TABLE tb_follow

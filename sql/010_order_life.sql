@@ -1,5 +1,3 @@
--- +goose NO TRANSACTION
--- +goose Up
 -- What happened to an order after it was placed. Its only key is the primary one, since a mass expiry writes a row an order.
 CREATE TABLE IF NOT EXISTS tb_order_event (
   order_id   BIGINT NOT NULL,

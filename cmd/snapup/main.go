@@ -20,6 +20,8 @@ type program struct {
 	Token  tokenCommand  `cmd:"" help:"Print a login token for a phone, making its account if need be."`
 	Dev    devCommand    `cmd:"" help:"Run Redis, MySQL, the API and a worker on this machine, with demo data."`
 	Drill  drillCommand  `cmd:"" help:"Break a private stack of real processes under a crowd, and check every answer against MySQL."`
+
+	ImportCourse importCourseCommand `cmd:"" help:"Bring over the likes and check-ins that the hmdp course kept only in Redis, and list the rows that break a rule."`
 }
 
 func main() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
+	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -31,11 +32,38 @@ func bitmapKey(userID int64, day time.Time) string {
 	return fmt.Sprintf("cache:sign:%d:%s", userID, day.Format("200601"))
 }
 
+// CheckInDay is one user's check-in on the day of Date.
+type CheckInDay struct {
+	UserID int64     `db:"user_id"`
+	Date   time.Time `db:"date"`
+}
+
+// Record stores check-ins from elsewhere, and drops the bitmaps that lack them.
+func (c *CheckIns) Record(ctx context.Context, days []CheckInDay) error {
+	if err := c.insert(ctx, days...); err != nil {
+		return err
+	}
+	pipe := c.cache.Pipeline()
+	for _, day := range days {
+		pipe.Del(ctx, bitmapKey(day.UserID, day.Date))
+	}
+	_, err := pipe.Exec(ctx)
+	return err
+}
+
+func (c *CheckIns) insert(ctx context.Context, days ...CheckInDay) error {
+	var args []any
+	for _, day := range days {
+		args = append(args, day.UserID, day.Date.Year(), int(day.Date.Month()), day.Date.Format(time.DateOnly))
+	}
+	_, err := c.db.ExecContext(ctx, `INSERT INTO tb_sign (user_id, year, month, date, is_backup, once) VALUES `+
+		strings.Repeat(`, (?, ?, ?, ?, 0, 1)`, len(days))[1:]+` ON DUPLICATE KEY UPDATE once = 1`, args...)
+	return err
+}
+
 // CheckIn marks a day. A repeat changes nothing.
 func (c *CheckIns) CheckIn(ctx context.Context, userID int64, day time.Time) error {
-	_, err := c.db.ExecContext(ctx, `
-		INSERT INTO tb_sign (user_id, year, month, date, is_backup, once) VALUES (?, ?, ?, ?, 0, 1) ON DUPLICATE KEY UPDATE once = 1`,
-		userID, day.Year(), int(day.Month()), day.Format(time.DateOnly))
+	err := c.insert(ctx, CheckInDay{userID, day})
 	if err == nil {
 		_, err = c.load(context.WithoutCancel(ctx), userID, day)
 	}

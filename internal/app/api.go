@@ -11,6 +11,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/cache"
+	"snapup/internal/course"
 	"snapup/internal/fault"
 	"snapup/internal/httpapi"
 	"snapup/internal/monitor"
@@ -58,6 +59,9 @@ func (a *API) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if err := mysqlx.Migrate(ctx, a.settings.MySQLDSN); err != nil {
+		return err
+	}
+	if err := course.ReportOnce(ctx, a.DB, a.log); err != nil {
 		return err
 	}
 	services := httpapi.Services{Log: a.log, TrustedProxies: a.settings.TrustedProxies, Ready: a.ready}

@@ -21,7 +21,6 @@ import (
 	_ "github.com/microcosm-cc/bluemonday"
 	_ "github.com/minio/minio-go/v7"
 	_ "github.com/nyaruka/phonenumbers"
-	_ "github.com/pressly/goose/v3"
 	_ "github.com/prometheus/client_golang/prometheus/promhttp"
 	_ "github.com/redis/go-redis/v9"
 	_ "github.com/rs/zerolog"

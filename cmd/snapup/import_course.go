@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"snapup/internal/account"
+	"snapup/internal/app"
+	"snapup/internal/config"
+	"snapup/internal/course"
+	"snapup/internal/mysqlx"
+	"snapup/internal/redisx"
+)
+
+type importCourseCommand struct {
+	config.Stores
+	CourseRedisURL string `name:"course-redis-url" help:"The Redis that the course used. Default: the one of --redis-url." placeholder:"URL"`
+	DryRun         bool   `help:"Only report. It also works before the upgrade."`
+	JSON           bool   `name:"json" help:"Print JSON."`
+}
+
+func (c *importCourseCommand) Run(ctx context.Context) error {
+	stores, err := app.OpenStores(c.Stores)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+	if err := stores.Ping(ctx); err != nil {
+		return err
+	}
+	importer := course.Importer{DB: stores.DB, Redis: stores.Redis, CheckIns: account.NewCheckIns(stores.DB, stores.CacheRedis), DryRun: c.DryRun}
+	if c.CourseRedisURL != "" {
+		if importer.Redis, err = redisx.Open(c.CourseRedisURL, c.RedisCAFile); err != nil {
+			return fmt.Errorf("--course-redis-url: %w", err)
+		}
+		defer importer.Redis.Close()
+		if err := importer.Redis.Ping(ctx).Err(); err != nil {
+			return fmt.Errorf("cannot reach Redis (--course-redis-url): %w", err)
+		}
+	}
+	if !c.DryRun {
+		if err := mysqlx.Migrate(ctx, c.MySQLDSN); err != nil {
+			return err
+		}
+	}
+	report, err := importer.Run(ctx)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return json.NewEncoder(os.Stdout).Encode(report)
+	}
+	_, err = fmt.Print(report)
+	return err
+}
