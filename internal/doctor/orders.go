@@ -37,7 +37,7 @@ func (d Doctor) checkPipeline(ctx context.Context, f *Findings) {
 			f.pass("backlog", "%s holds %d entries", s.Name, s.Backlog)
 		}
 	}
-	if state.DeadCount == 0 || len(state.Dead) == 0 {
+	if len(state.Dead) == 0 {
 		f.pass("dead letters", "there are none")
 		return
 	}

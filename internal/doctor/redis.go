@@ -60,6 +60,10 @@ func (d Doctor) examineMaster(ctx context.Context, f *Findings, client *redis.Cl
 		f.add(Fail, "redis", fixRedis, "cannot reach %s: %v", master.name, err)
 		return false
 	}
+	if master.info["Persistence"]["loading"] == "1" {
+		f.add(Fail, "redis", "Wait, and try again.", "%s is still loading its data", master.name)
+		return false
+	}
 	if master.info["Replication"]["role"] != "master" {
 		f.add(Fail, "redis", "Point --redis-url at the master, or at the Sentinels with ?master_name=NAME.", "%s is a replica", master.name)
 		return false

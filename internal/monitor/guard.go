@@ -48,7 +48,13 @@ func (g *Guard) Run(ctx context.Context) {
 func (g *Guard) look(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, guardTimeout)
 	defer cancel()
-	err := redisx.CheckDurability(ctx, g.Redis, g.Durability)
+	err := redisx.EachMaster(ctx, g.Redis, func(ctx context.Context, master *redis.Client) error {
+		// A server that is loading its append-only file says that it keeps none, and refuses PING.
+		if err := master.Ping(ctx).Err(); err != nil {
+			return err
+		}
+		return redisx.CheckDurability(ctx, master, g.Durability)
+	})
 	_, misconfigured := errors.AsType[*redisx.UnsafeError](err)
 	unsafe := misconfigured || errors.Is(err, redisx.ErrConfigHidden)
 	if err != nil && !unsafe {

@@ -55,7 +55,7 @@ type Observer struct {
 	Batched func(size int, took time.Duration)
 }
 
-// countBatch leaves out buyers who met a closed sale, because they try again.
+// countBatch leaves out buyers who met a closed sale, because they try again, and callers who are not logged in.
 func (s *Service) countBatch(purchases []purchase, took time.Duration, err error) {
 	if s.Observer.Answered == nil {
 		return
@@ -70,7 +70,7 @@ func (s *Service) countBatch(purchases []purchase, took time.Duration, err error
 			answers[failure]++
 		case p.refusal == nil:
 			answers[Won]++
-		case p.counted:
+		case p.counted && p.refusal != fault.ErrUnauthorized:
 			answers[outcomeOf(p.refusal.Code)]++
 		}
 		if i == len(purchases)-1 || purchases[i+1].voucherID != p.voucherID {
