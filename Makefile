@@ -2,6 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X snapup/internal/config.Version=$(VERSION)
 GOLANGCI_LINT ?= .tools/golangci-lint
 PACKAGES ?= ./...
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # Each package starts servers of its own, so few run at once. The test cache
 # cannot see which servers those are, so it is off.
@@ -13,7 +14,7 @@ export CGO_ENABLED ?= 0
 # Where scripts/setup.sh puts programs that come from conda-forge.
 export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/shellcheck/bin:$(CURDIR)/.tools/nginx/bin
 
-.PHONY: help run build test test-storage lint bench setup
+.PHONY: help run build test test-storage test-install dist lint bench setup
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
@@ -32,6 +33,13 @@ test: ## Run every test; PACKAGES= and ARGS= narrow it
 test-storage: ## Run the tests that use Redis or MySQL and no browser
 	@scripts/setup.sh test
 	$(GO_TEST) $$($(TEST_IMPORTS) | awk '/snapup\/internal\/(testkit|localstack)/ && !/chromedp/ { print $$1 }') $(ARGS)
+
+test-install: ## Run a sale from `go install` of the last commit, and one from this platform's archive
+	@scripts/setup.sh test
+	$(GO_TEST) -tags install -run Installed ./deploy $(ARGS)
+
+dist: ## Write release archives and checksums to dist/; PLATFORMS= narrows it
+	scripts/dist.sh '$(VERSION)' dist $(PLATFORMS)
 
 lint: ## Check the Go, shell and JavaScript sources
 	@scripts/setup.sh lint

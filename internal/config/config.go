@@ -14,9 +14,6 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// Version is set by the build.
-var Version = "dev"
-
 // Common are the flags of every program.
 type Common struct {
 	Version   kong.VersionFlag `help:"Print the version." env:"-"`

@@ -1,0 +1,78 @@
+# Prometheus rules for one deployment, scraped as the job "snapup". docs/operations.md has a runbook under each alert's name.
+# Every instance reports the streams and sales alike, so those gauges are taken with max, never summed.
+groups:
+  - name: snapup
+    rules:
+      - alert: SnapupInstanceDown
+        expr: up{job="snapup"} == 0
+        for: 1m
+        labels: { severity: warning }
+        annotations: { summary: "{{ $labels.instance }} does not answer" }
+
+      - alert: SnapupNoAPI
+        expr: absent(snapup_build_info{program="api"})
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: No API is running }
+
+      - alert: SnapupRedisDown
+        expr: snapup_redis_up == 0
+        for: 30s
+        labels: { severity: critical }
+        annotations: { summary: "{{ $labels.instance }} cannot read Redis" }
+
+      - alert: SnapupMySQLDown
+        expr: snapup_mysql_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "{{ $labels.instance }} cannot reach MySQL" }
+
+      - alert: SnapupRedisUnsafe
+        expr: min(snapup_redis_settings_safe) == 0
+        labels: { severity: critical }
+        annotations: { summary: Redis's settings could lose orders }
+
+      - alert: SnapupNoWorker
+        expr: max by (stream) (snapup_live_workers) == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "No worker reads {{ $labels.stream }}" }
+
+      - alert: SnapupOrdersLate
+        expr: max by (stream) (snapup_oldest_unstored_age_seconds) > 30
+        for: 1m
+        labels: { severity: warning }
+        annotations: { summary: "An order on {{ $labels.stream }} has waited {{ $value | humanizeDuration }} for MySQL" }
+
+      - alert: SnapupBacklogNearLimit
+        expr: max by (stream) (snapup_backlog_orders) > 0.5 * scalar(min(snapup_backlog_limit_orders))
+        labels: { severity: critical }
+        annotations: { summary: "{{ $labels.stream }} is past half of --backlog-limit" }
+
+      - alert: SnapupDeadLetters
+        expr: max(snapup_dead_letters) > 0
+        labels: { severity: warning }
+        annotations: { summary: "{{ $value }} entries could not be stored" }
+
+      - alert: SnapupOrdersRefused
+        expr: sum(increase(snapup_worker_entries_total{result="refused"}[15m])) > 0
+        labels: { severity: critical }
+        annotations: { summary: MySQL refused orders that Redis had accepted }
+
+      - alert: SnapupSalesClosed
+        expr: min(snapup_closed_sales) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "{{ $value }} sales are waiting to be loaded into Redis" }
+
+      - alert: SnapupBuyersTurnedAway
+        expr: sum(rate(snapup_purchases_total{outcome=~"busy|outcome_unknown"}[2m])) > 0.05 * sum(rate(snapup_purchases_total[2m]))
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: More than 5% of purchases get no final answer }
+
+      - alert: SnapupPurchasesSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(snapup_purchase_batch_seconds_bucket[2m]))) > 0.25
+        for: 2m
+        labels: { severity: warning }
+        annotations: { summary: "One purchase batch in a hundred takes {{ $value | humanizeDuration }}" }
