@@ -14,6 +14,7 @@ import (
 	"snapup/internal/course"
 	"snapup/internal/fault"
 	"snapup/internal/httpapi"
+	"snapup/internal/httpserver"
 	"snapup/internal/monitor"
 	"snapup/internal/mysqlx"
 	"snapup/internal/redisx"
@@ -106,7 +107,8 @@ func (a *API) Run(ctx context.Context) error {
 
 	defer context.AfterFunc(ctx, func() { a.stopping.Store(true) })()
 	a.log.Info().Str("address", a.Addr).Msg("serving")
-	return serve(ctx, a.listener, a.Server, a.settings.MaxConnections)
+	server := httpserver.Server{Shortcut: a.ServeHot, Handler: a.Server, MaxConnections: a.settings.MaxConnections, Log: a.log}
+	return server.Serve(ctx, a.listener)
 }
 
 // ready leaves MySQL out, because purchases go on without it.

@@ -10,6 +10,7 @@ import (
 	"snapup/internal/config"
 	"snapup/internal/doctor"
 	"snapup/internal/httpapi"
+	"snapup/internal/httpserver"
 	"snapup/internal/metrics"
 	"snapup/internal/monitor"
 	"snapup/internal/order"
@@ -56,7 +57,8 @@ func (t *tasks) serveMetrics(ctx context.Context, settings metrics.Settings, reg
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		if err := serve(serving, listener, registry.Handler(), maxMetricsConnections); err != nil {
+		server := httpserver.Server{Handler: registry.Handler(), MaxConnections: maxMetricsConnections, Log: log}
+		if err := server.Serve(serving, listener); err != nil {
 			log.Error().Err(err).Msg("no longer serving metrics")
 		}
 	}()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 	_ "time/tzdata" // the container image has no zone files
@@ -13,6 +14,10 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 )
+
+// heapBallastBytes is never touched, so it takes no memory itself. It keeps a small heap from being collected
+// many times a second under load, without multiplying a large one as a higher GOGC would.
+const heapBallastBytes = 24 << 20
 
 // Common are the flags of every program.
 type Common struct {
@@ -50,6 +55,7 @@ func Main(name, description string, program any, common *Common) {
 	parser.FatalIfErrorf(err)
 	parser.FatalIfErrorf(common.setZone())
 
+	defer runtime.KeepAlive(make([]byte, heapBallastBytes))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	command.BindTo(ctx, (*context.Context)(nil))

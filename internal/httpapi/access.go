@@ -45,7 +45,7 @@ type callKey struct{}
 func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
 
 func (s *Server) identify(ctx context.Context, r *http.Request, access Access) (*call, error) {
-	c := &call{request: r, token: tokenOf(r)}
+	c := &call{request: r, token: tokenIn(r.Header.Get("Authorization"))}
 	var err error
 	c.userID, err = s.Sessions.UserID(c.token)
 	if access == Anyone {
@@ -63,24 +63,24 @@ func (s *Server) identify(ctx context.Context, r *http.Request, access Access) (
 	return nil, fault.ErrForbidden
 }
 
-func tokenOf(r *http.Request) string {
-	values := r.Header["Authorization"]
-	if len(values) == 0 {
-		return ""
-	}
-	if scheme, token, found := strings.Cut(values[0], " "); found && strings.EqualFold(scheme, "Bearer") {
+func tokenIn(authorization string) string {
+	if scheme, token, found := strings.Cut(authorization, " "); found && strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}
-	return values[0]
+	return authorization
 }
 
 // clientAddr is the caller's address, as far as trusted proxies vouch for it.
 // It is invalid when a trusted proxy forwarded none.
 func (s *Server) clientAddr(ctx context.Context) netip.Addr {
+	return s.clientAddrOf(callOf(ctx).request)
+}
+
+func (s *Server) clientAddrOf(r *http.Request) netip.Addr {
 	var addr netip.Addr
 	s.clientIP(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		addr = middleware.GetClientIPAddr(r.Context())
-	})).ServeHTTP(nil, callOf(ctx).request)
+	})).ServeHTTP(nil, r)
 	return addr
 }
 

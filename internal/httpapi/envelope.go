@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -31,25 +32,18 @@ func (r *refusal) Error() string  { return r.ErrorMsg }
 func (r *refusal) GetStatus() int { return r.status }
 
 func (r *refusal) GetHeaders() http.Header {
-	if r.status == http.StatusTooManyRequests || r.status == http.StatusServiceUnavailable {
-		return http.Header{"Retry-After": {"1"}}
+	if r.status != http.StatusTooManyRequests && r.status != http.StatusServiceUnavailable {
+		return nil
 	}
-	return nil
+	seconds, _ := r.Data.(int) // some limits know how long they last
+	return http.Header{"Retry-After": {strconv.Itoa(max(seconds, 1))}}
 }
 
-// Header values are shared, which saves the hot routes an allocation each.
-var (
-	jsonType = []string{"application/json"}
-	noSniff  = []string{"nosniff"}
-)
+const jsonType = "application/json"
+
+var noSniff = []string{"nosniff"}
 
 var errInternal = fault.New(fault.Internal, "服务器异常", "The server failed")
-
-// writeJSON sends an encoded envelope with status 200.
-func writeJSON(w http.ResponseWriter, body []byte) {
-	w.Header()["Content-Type"] = jsonType
-	_, _ = w.Write(body) // a client that has gone needs no answer
-}
 
 // refuse answers a plain handler's request with err.
 func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
@@ -68,23 +62,27 @@ func (r *refusal) write(w http.ResponseWriter) {
 	for name, values := range r.GetHeaders() {
 		w.Header()[name] = values
 	}
-	w.Header()["Content-Type"] = jsonType
+	w.Header().Set("Content-Type", jsonType)
 	w.WriteHeader(r.status)
 	_ = json.NewEncoder(w).Encode(r)
 }
 
-// refusalOf is the one place where an error becomes an answer. What is not a fault stays in the log.
 func (s *Server) refusalOf(r *http.Request, err error) *refusal {
+	return s.refusalFor(err, r.Method, r.Pattern, r.Header.Get("Accept-Language"))
+}
+
+// refusalFor is the one place where an error becomes an answer. What is not a fault stays in the log.
+func (s *Server) refusalFor(err error, method, path, acceptLanguage string) *refusal {
 	cause, known := errors.AsType[*fault.Error](err)
 	if !known {
 		cause = errInternal
 		if isOutage(err) {
-			cause = outageRefusal(r)
+			cause = outageRefusal(method)
 		}
 	}
-	answer := newRefusal(cause, wantsEnglish(r.Header.Get("Accept-Language")))
-	if answer.status >= http.StatusInternalServerError && r.Context().Err() == nil {
-		s.outageLog.Error().Err(err).Str("route", r.Method+" "+r.Pattern).Msg("request failed")
+	answer := newRefusal(cause, wantsEnglish(acceptLanguage))
+	if answer.status >= http.StatusInternalServerError {
+		s.outageLog.Error().Err(err).Str("route", method+" "+path).Msg("request failed")
 	}
 	return answer
 }
@@ -118,10 +116,3 @@ func wantsEnglish(acceptLanguage string) bool {
 
 // outageSampler keeps an outage under load from flooding the log.
 func outageSampler() zerolog.Sampler { return &zerolog.BurstSampler{Burst: 5, Period: time.Second} }
-
-// encodeRefusal returns the body of a refusal, by whether English is wanted.
-func encodeRefusal(cause *fault.Error) map[bool][]byte {
-	chinese, _ := json.Marshal(newRefusal(cause, false))
-	english, _ := json.Marshal(newRefusal(cause, true))
-	return map[bool][]byte{false: chinese, true: english}
-}

@@ -69,6 +69,3 @@ func fieldAndCause(err error) (field, cause string) {
 	}
 	return detail.Location, detail.Message
 }
-
-// refuseMalformedID is the hot routes' form of the answer above.
-var refuseMalformedID = refuseAs(http.StatusBadRequest, fault.Field("id", "必须是整数", "invalid integer"))

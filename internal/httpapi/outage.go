@@ -31,8 +31,8 @@ func isOutage(err error) bool {
 }
 
 // outageRefusal admits that a write may have gone through before its store fell silent.
-func outageRefusal(r *http.Request) *fault.Error {
-	if r.Method == http.MethodGet {
+func outageRefusal(method string) *fault.Error {
+	if method == http.MethodGet {
 		return fault.ErrBusy
 	}
 	return errOutcomeUnknown

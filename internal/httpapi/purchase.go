@@ -2,10 +2,7 @@ package httpapi
 
 import (
 	"context"
-	"net/http"
 	"strconv"
-
-	"github.com/go-chi/chi/v5"
 
 	"snapup/internal/order"
 	"snapup/internal/sale"
@@ -29,22 +26,8 @@ func (s *Server) purchaseRoutes() {
 		})
 }
 
-// soldOut is the answer that most of a crowd gets, so it is encoded once.
-var soldOut = encodeRefusal(sale.ErrSoldOut)
-
-func (s *Server) purchase(w http.ResponseWriter, r *http.Request) {
-	voucherID, err := strconv.ParseInt(chi.URLParam(r, "id"), 10, 64)
-	if err != nil {
-		refuseMalformedID(w, r)
-		return
-	}
-	switch orderID, err := s.Sales.Buy(r.Context(), voucherID, sale.Buyer{Token: tokenOf(r)}); err { //nolint:errorlint // Buy does not wrap it
-	case nil:
-		body := append(make([]byte, 0, 48), `{"success":true,"data":"`...)
-		writeJSON(w, append(strconv.AppendInt(body, orderID, 10), `"}`...))
-	case sale.ErrSoldOut:
-		writeJSON(w, soldOut[wantsEnglish(r.Header.Get("Accept-Language"))])
-	default:
-		s.refuse(w, r, err)
-	}
+// purchase gives the order's id as a string, because browsers round numbers that large.
+func (s *Server) purchase(r hotRequest, out []byte) ([]byte, error) {
+	orderID, err := s.Sales.Buy(context.Background(), r.id, sale.Buyer{Token: r.token})
+	return append(strconv.AppendInt(append(out, '"'), orderID, 10), '"'), err
 }

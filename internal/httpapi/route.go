@@ -68,14 +68,6 @@ func handleRaw[In, Out any](s *Server, route Route, do func(ctx context.Context,
 	})
 }
 
-// handleHot adds a route served by a plain handler, which checks access and writes the envelope itself.
-// In and Out only describe it in the reference.
-func handleHot[In, Out any](s *Server, route Route, handler http.HandlerFunc) {
-	operation := s.describe(route)
-	huma.Register(s.api, operation, func(context.Context, *In) (*reply[Out], error) { return nil, http.ErrNotSupported })
-	s.router.Method(route.Method, route.Path, handler) // replaces the typed handler
-}
-
 func (s *Server) describe(route Route) huma.Operation {
 	s.routes = append(s.routes, route)
 	operation := huma.Operation{

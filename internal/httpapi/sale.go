@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"snapup/internal/moment"
@@ -20,8 +21,15 @@ func (s *Server) saleRoutes() {
 		live, err := s.Sales.LiveOne(ctx, id)
 		return watchedSale{id, live, moment.Of(time.Now().Truncate(time.Millisecond))}, err
 	}
-	handle(s, newRoute("GET /voucher/seckill/{id}", Anyone, "Watch a flash sale; poll it without a token, and it is answered from memory"),
-		func(ctx context.Context, in *byID) (watchedSale, error) { return watch(ctx, in.ID) })
+	handleHot[byID, watchedSale](s, newRoute("GET /voucher/seckill/{id}", Anyone, "Watch a flash sale; without a token, it is answered from memory"),
+		func(r hotRequest, out []byte) ([]byte, error) {
+			watched, err := watch(context.Background(), r.id)
+			if err != nil {
+				return out, err
+			}
+			data, err := json.Marshal(watched)
+			return append(out, data...), err
+		})
 
 	handle(s, newRoute("PUT /voucher/seckill/{id}", StaffOnly, "Pause, restock or move a flash sale"),
 		func(ctx context.Context, in *struct {

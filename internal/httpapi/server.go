@@ -70,6 +70,7 @@ type Server struct {
 	router    *chi.Mux
 	api       huma.API
 	routes    []Route
+	hotRoutes []hotRoute
 	clientIP  func(http.Handler) http.Handler
 	outageLog zerolog.Logger
 }
@@ -102,10 +103,13 @@ func New(services Services) *Server {
 	return s
 }
 
-// ServeHTTP answers each route with and without the /api prefix that the course's pages use.
+// apiPrefix is what the course's pages put before every path. Each route answers with and without it.
+const apiPrefix = "/api"
+
+// ServeHTTP answers the requests that ServeHot has not.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if strings.HasPrefix(r.URL.Path, "/api/") {
-		http.StripPrefix("/api", s.router).ServeHTTP(w, r)
+	if strings.HasPrefix(r.URL.Path, apiPrefix+"/") {
+		http.StripPrefix(apiPrefix, s.router).ServeHTTP(w, r)
 		return
 	}
 	s.router.ServeHTTP(w, r)

@@ -2,12 +2,9 @@ package httpapi
 
 import (
 	"context"
-	"net/http"
 	"reflect"
-	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/go-chi/chi/v5"
 
 	"snapup/internal/shop"
 )
@@ -62,39 +59,17 @@ func (s *Server) shopRoutes() {
 		})
 }
 
-func (s *Server) listShopTypes(w http.ResponseWriter, r *http.Request) {
-	s.Sessions.Renew(tokenOf(r))
-	types, err := s.Shops.TypesJSON(r.Context())
-	s.answerEncoded(w, r, types, err)
+func (s *Server) listShopTypes(_ hotRequest, out []byte) ([]byte, error) {
+	types, err := s.Shops.TypesJSON(context.Background())
+	return append(out, types...), err
 }
 
-func (s *Server) readShop(w http.ResponseWriter, r *http.Request) {
-	token := tokenOf(r)
-	s.Sessions.Renew(token)
-	id, err := strconv.ParseInt(chi.URLParam(r, "id"), 10, 64)
-	if err != nil {
-		refuseMalformedID(w, r)
-		return
-	}
-	found, err := s.Shops.JSON(r.Context(), id)
+func (s *Server) readShop(r hotRequest, out []byte) ([]byte, error) {
+	found, err := s.Shops.JSON(context.Background(), r.id)
 	if err == nil {
-		address := s.clientAddr(context.WithValue(r.Context(), callKey{}, &call{request: r}))
-		s.Visitors.Record(id, token, address, r.UserAgent())
+		s.Visitors.Record(r.id, r.token, s.hotClientAddr(r), r.conn.UserAgent())
 	}
-	s.answerEncoded(w, r, found, err)
-}
-
-var envelopeStart, envelopeEnd = []byte(`{"success":true,"data":`), []byte(`}`)
-
-// answerEncoded sends data that is JSON already, or else err.
-func (s *Server) answerEncoded(w http.ResponseWriter, r *http.Request, data []byte, err error) {
-	if err != nil {
-		s.refuse(w, r, err)
-		return
-	}
-	writeJSON(w, envelopeStart)
-	_, _ = w.Write(data)
-	_, _ = w.Write(envelopeEnd)
+	return append(out, found...), err
 }
 
 // coordinate is a query parameter that tells 0 from being left out.

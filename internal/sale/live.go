@@ -23,6 +23,7 @@ type Live struct {
 	Total            int64       `json:"total" doc:"Units put on sale."`
 	Waiting          int64       `json:"waiting" doc:"People on the waiting list."`
 	Paused           bool        `json:"paused"`
+	Withdrawn        bool        `json:"withdrawn,omitempty"`
 	BeginTime        moment.Time `json:"beginTime"`
 	EndTime          moment.Time `json:"endTime"`
 	PayWithinSeconds int64       `json:"payWithinSeconds,omitempty"`
@@ -68,7 +69,7 @@ func (s *Service) readLive(ctx context.Context, ids []int64) (map[int64]Live, er
 		}
 		all[id] = Live{
 			Stock: max(0, sale.Stock), Total: sale.Total, Paused: sale.Paused, PayWithinSeconds: sale.PayWithinSeconds,
-			BeginTime: moment.Of(sale.Begin), EndTime: moment.Of(sale.End),
+			Withdrawn: sale.Withdrawn, BeginTime: moment.Of(sale.Begin), EndTime: moment.Of(sale.End),
 		}
 		if sale.Phase != finished {
 			inRedis[sale.Stream] = append(inRedis[sale.Stream], id)

@@ -64,11 +64,11 @@ func visitorsKey(shopID int64, day time.Time) string {
 }
 
 // Record notes a visit in memory and waits for nothing.
-func (v *Visitors) Record(shopID int64, token string, address netip.Addr, userAgent string) {
+func (v *Visitors) Record(shopID int64, token string, address netip.Addr, userAgent []byte) {
 	if len(token) > maxTokenBytes {
 		token = ""
 	}
-	seen := visit{shopID, token, address, xxhash.Sum64String(userAgent)}
+	seen := visit{shopID, token, address, xxhash.Sum64(userAgent)}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if len(v.pending) < maxPendingVisits {

@@ -15,13 +15,19 @@ const (
 	eventuallyInterval = 10 * time.Millisecond
 )
 
+// libraryGoroutines are fasthttp's clock, and its cleaner, which notices a stop only when it next wakes.
+var libraryGoroutines = []goleak.Option{
+	goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.updateServerDate.func1"),
+	goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*workerPool).Start.func2"),
+}
+
 // Main is the TestMain of a package that uses this one. After the tests it
 // stops the shared MySQL and fails the run if a goroutine leaked.
 func Main(m *testing.M, leaks ...goleak.Option) {
 	code := m.Run()
 	stopSharedMySQL()
 	if code == 0 {
-		if err := goleak.Find(leaks...); err != nil {
+		if err := goleak.Find(append(leaks, libraryGoroutines...)...); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			code = 1
 		}
