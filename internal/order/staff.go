@@ -87,7 +87,13 @@ func (b Book) Find(ctx context.Context, id int64) (Record, error) {
 			return queued[at], nil
 		}
 	}
-	return b.stored(ctx, id) // it may have been stored meanwhile
+	// An order that Redis forgot is in no stream until it is handed back, and then not where its id points.
+	recovering := b.Sales.CheckRecovered(ctx)
+	stored, err := b.stored(ctx, id) // it may have been stored meanwhile
+	if errors.Is(err, ErrNotFound) && recovering != nil {
+		return stored, recovering
+	}
+	return stored, err
 }
 
 func (b Book) stored(ctx context.Context, id int64) (Record, error) {

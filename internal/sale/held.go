@@ -68,6 +68,20 @@ func (l *lane) heldBy(ctx context.Context, userID int64) ([]Held, error) {
 	return held, err
 }
 
+// CheckRecovered fails, as a rule with busy, until every order that Redis may have forgotten is in MySQL.
+func (s *Service) CheckRecovered(ctx context.Context) error {
+	for _, l := range s.directory.allLanes() {
+		book, err := readLedger(ctx, l.redis, l.keys)
+		if err != nil {
+			return err
+		}
+		if !book.isSettled() || book.removed < book.settled {
+			return errClosed
+		}
+	}
+	return nil
+}
+
 // EntryTime is when a stream entry was appended, on Redis's clock.
 func EntryTime(entryID string) time.Time {
 	text, _, _ := strings.Cut(entryID, "-")

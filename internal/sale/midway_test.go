@@ -7,8 +7,10 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"snapup/internal/account"
 	"snapup/internal/app"
 	"snapup/internal/apptest"
+	"snapup/internal/fault"
 	"snapup/internal/order"
 	"snapup/internal/sale"
 	"snapup/internal/testkit"
@@ -45,6 +47,20 @@ func TestAWipeHalfwayThroughALookupDoesNotDenyTheOrder(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestStaffAreNotToldThatThereIsNoSuchOrderDuringARebuild(t *testing.T) {
+	t.Parallel()
+	stack := apptest.New(t)
+	api, admin := stack.StartAPI(), stack.Person(account.Admin)
+	orderID := api.Win(stack.Buyers(1)[0], stack.Sale(api, 1))
+	apptest.Must(t, stack.Redis.Del(t.Context(), sale.FirstStream).Err())
+
+	// Nothing tells an id that was never given out from one whose entry was handed back long after its time.
+	api.AsStaff(admin, "mark-paid", orderID+1).Refused(fault.Busy)
+	stack.StartWorker()
+	testkit.Eventually(t, "the id is known to be unknown", func() bool { return api.AsStaff(admin, "mark-paid", orderID+1).Code == fault.NotFound })
+	api.AsStaff(admin, "mark-paid", orderID).OK()
 }
 
 // A row at epoch 0 is what registering anew leaves when its reply is lost. Rebuilds wait for such a row.
