@@ -79,7 +79,7 @@ func TestASoundSystemPassesAndEachFaultIsNamed(t *testing.T) {
 	expect(t, sick, doctor.Fail, "sales", "not loaded")
 
 	d.Durability, d.MinReplicas = redisx.Memory, 1
-	stack.Exec(`DELETE FROM goose_db_version WHERE version_id > 2`)
+	stack.Exec(`DELETE FROM tb_migration ORDER BY file DESC, step DESC LIMIT 1`)
 	older := d.Examine(ctx)
 	expect(t, older, doctor.Warn, "persistence", "--durability=memory")
 	expect(t, older, doctor.Fail, "replicas", "--min-replicas=0")

@@ -92,7 +92,7 @@ func TestEveryAnswerIsCountedOnce(t *testing.T) {
 		`snapup_live_workers{stream="stream.orders"} 1`, `snapup_remembered_orders{stream="stream.orders"} 0`)
 	ofWorker.await(`snapup_worker_entries_total{result="stored"} 4`, `snapup_oldest_unstored_age_seconds{stream="stream.orders"} 0`)
 
-	if ofWorker.get("/debug/pprof/heap").Status != http.StatusOK || ofAPI.get("/debug/pprof/cmdline").Status != http.StatusNotFound {
+	if ofWorker.get("/debug/pprof/profile?seconds=1").Status != http.StatusOK || ofAPI.get("/debug/pprof/cmdline").Status != http.StatusNotFound {
 		t.Error("want profiles served, and the command line not")
 	}
 }
