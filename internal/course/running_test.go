@@ -13,6 +13,7 @@ import (
 	"snapup/internal/blog"
 	"snapup/internal/fault"
 	"snapup/internal/sale"
+	"snapup/internal/testkit"
 )
 
 // leaveOrders fills stream.orders as the course does: one order stored and never trimmed,
@@ -64,6 +65,26 @@ func TestQueuedOrdersAreStoredOnceAndSalesOpen(t *testing.T) {
 		stack.Audit(voucher)
 	}
 	expect(t, "dead letters", stack.Redis.XLen(t.Context(), sale.DeadStream).Val(), 0)
+}
+
+func TestTheCoursesOrdersLiveOn(t *testing.T) {
+	stack := install(t).upgrade()
+	api, buyer, admin := stack.StartAPI(), user(stack, 1), stack.Person(account.Admin)
+	stack.StartWorker()
+	api.BuyPatiently(buyer, 10).Refused(fault.AlreadyBought)
+	api.AsBuyer(buyer, "cancel", 678226613652946945).OK() // the buyer's second order
+	api.AsBuyer(buyer, "cancel", 108).OK()                // of a finished sale
+	api.AsBuyer(user(stack, 2), "cancel", 107).OK()       // of the oversold one
+	api.Redeem(admin, api.Order(buyer, 678226613652946946).RedeemCode).OK()
+	testkit.Eventually(t, "the second order's unit is on sale", func() bool {
+		return strings.Contains(api.Call(buyer, "GET /voucher/seckill/10", nil).Body, `"stock":6`)
+	})
+	api.BuyPatiently(buyer, 10).Refused(fault.AlreadyBought)
+	testkit.Eventually(t, "the units are released", func() bool { return stack.Number(`SELECT COUNT(*) FROM tb_unit_return`) == 0 })
+	api.BuyPatiently(user(stack, 3), 12).Refused(fault.SoldOut) // that unit never existed
+	for _, voucher := range []int64{10, 12, 13} {
+		stack.Audit(voucher)
+	}
 }
 
 // leftovers make one key of each kind that the course leaves in Redis, with content that is wrong for this database.
