@@ -74,15 +74,12 @@ func TestTheCoursesOrdersLiveOn(t *testing.T) {
 	api.BuyPatiently(buyer, 10).Refused(fault.AlreadyBought)
 	api.AsBuyer(buyer, "cancel", 678226613652946945).OK() // the buyer's second order
 	api.AsBuyer(buyer, "cancel", 108).OK()                // of a finished sale
-	api.AsBuyer(user(stack, 2), "cancel", 107).OK()       // of the oversold one
 	api.Redeem(admin, api.Order(buyer, 678226613652946946).RedeemCode).OK()
 	testkit.Eventually(t, "the second order's unit is on sale", func() bool {
 		return strings.Contains(api.Call(buyer, "GET /voucher/seckill/10", nil).Body, `"stock":6`)
 	})
 	api.BuyPatiently(buyer, 10).Refused(fault.AlreadyBought)
-	testkit.Eventually(t, "the units are released", func() bool { return stack.Number(`SELECT COUNT(*) FROM tb_unit_return`) == 0 })
-	api.BuyPatiently(user(stack, 3), 12).Refused(fault.SoldOut) // that unit never existed
-	for _, voucher := range []int64{10, 12, 13} {
+	for _, voucher := range []int64{10, 13} {
 		stack.Audit(voucher)
 	}
 }

@@ -38,8 +38,9 @@ var (
 )
 
 // geoKeys are a type's GEO set and its digest. The braces put both in one Cluster slot.
+// The name is not the course's shop:geo:{type}, which an upgrade leaves alone.
 func geoKeys(typeID int64) []string {
-	set := fmt.Sprint("shop:geo:", typeID)
+	set := fmt.Sprint("shop:nearby:", typeID)
 	return []string{set, "{" + set + "}:digest"}
 }
 

@@ -21,7 +21,7 @@ func (w town) awaitGeo(typeID int, count int64) {
 	w.t.Helper()
 	testkit.Eventually(w.t, "the GEO set", func() bool {
 		w.list(nearby(typeID, 0, 0))
-		return w.Redis.ZCard(w.t.Context(), fmt.Sprint("shop:geo:", typeID)).Val() == count
+		return w.Redis.ZCard(w.t.Context(), fmt.Sprint("shop:nearby:", typeID)).Val() == count
 	})
 }
 
@@ -51,7 +51,7 @@ func TestNearbyFollowsChangesAndRebuildsOnACluster(t *testing.T) {
 	w.awaitGeo(1, 2)
 
 	w.api.Call(w.admin, "PUT /shop", fields{"id": mover, "x": 121}).OK()
-	if at := w.Redis.GeoPos(t.Context(), "shop:geo:1", fmt.Sprint(mover)).Val(); at[0].Longitude < 120.9 {
+	if at := w.Redis.GeoPos(t.Context(), "shop:nearby:1", fmt.Sprint(mover)).Val(); at[0].Longitude < 120.9 {
 		t.Errorf("Redis still has the shop at %v", at[0])
 	}
 	w.expect(nearby(1, 120.15, 30.33), stayer)
@@ -60,7 +60,7 @@ func TestNearbyFollowsChangesAndRebuildsOnACluster(t *testing.T) {
 	w.expect(nearby(1, 121, 30.33))
 	w.expect(nearby(2, 121, 30.33), mover)
 
-	w.Redis.Del(t.Context(), "shop:geo:1")
+	w.Redis.Del(t.Context(), "shop:nearby:1")
 	w.expect(nearby(1, 120.15, 30.33), stayer)
 	w.awaitGeo(1, 1)
 }
