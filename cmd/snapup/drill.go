@@ -37,7 +37,7 @@ func (c *drillCommand) Run(ctx context.Context) error {
 		err = report.Print(os.Stdout)
 	}
 	if err == nil && !report.OK {
-		return errors.New("the drill failed")
+		return errors.New("the drill did not pass")
 	}
 	return err
 }

@@ -62,12 +62,15 @@ type drill struct {
 	crowd    *crowd
 	report   Report
 	progress io.Writer
+	// interrupted is set once no further fault is wanted.
+	interrupted func() bool
 	// snapshot is Redis's data at some earlier time.
 	snapshot []byte
 }
 
 // Run drills the api and order-worker in programDir, or else on PATH. It removes the SNAPUP_ variables
 // from this process. An error means that no drill took place; a bad result is in the report.
+// When ctx ends, it finishes the fault in hand and reports on those so far.
 func Run(ctx context.Context, opts Options, programDir string, progress io.Writer) (report Report, err error) {
 	chosen, err := chooseKinds(opts.Kinds)
 	if err != nil {
@@ -80,16 +83,13 @@ func Run(ctx context.Context, opts Options, programDir string, progress io.Write
 	}
 	seed := cmp.Or(opts.Seed, 1+rand.Uint64N(1_000_000))
 	d := &drill{opts: opts, random: rand.New(rand.NewPCG(seed, 0)), journal: newJournal(), progress: progress}
-	d.report.Seed = seed
+	d.report.Seed, d.interrupted = seed, func() bool { return ctx.Err() != nil }
 	fmt.Fprintf(progress, "seed %d; logs and data in %s\n", seed, dir)
 	if err = d.start(ctx, dir, programDir); err == nil {
-		err = d.run(ctx, schedule(d.random, chosen, cmp.Or(opts.Faults, len(chosen))))
+		err = d.run(context.WithoutCancel(ctx), schedule(d.random, chosen, cmp.Or(opts.Faults, len(chosen))))
 	}
 	d.close()
-	if ctx.Err() != nil {
-		err = errors.New("the drill was interrupted")
-	}
-	if opts.Keep || (err == nil && !d.report.OK) {
+	if opts.Keep || len(d.report.Problems)+len(d.report.Slow) > 0 {
 		d.report.Dir = dir
 		return d.report, err
 	}
@@ -150,6 +150,9 @@ func (d *drill) injectAll(ctx context.Context, faults []kind) error {
 			return fmt.Errorf("%s: %w", fault.name, err)
 		}
 		fmt.Fprintf(d.progress, "%d/%d %s: recovered in %s; %d orders so far\n", i+1, len(faults), fault.name, d.current().Recovery, d.journal.wins())
+		if d.report.Interrupted = d.interrupted(); d.report.Interrupted {
+			return nil
+		}
 	}
 	return d.awaitWins(ctx, d.opts.Orders)
 }
@@ -157,6 +160,10 @@ func (d *drill) injectAll(ctx context.Context, faults []kind) error {
 func (d *drill) awaitWins(ctx context.Context, wanted int) (err error) {
 	for before := d.journal.wins(); before < wanted && err == nil; before = d.journal.wins() {
 		err = await(ctx, "the crowd gets orders", func() (bool, error) { return d.journal.wins() > before, nil })
+		if d.interrupted() {
+			d.report.Interrupted = true
+			break
+		}
 	}
 	return err
 }
@@ -181,7 +188,7 @@ func (d *drill) comeToRest(ctx context.Context) error {
 			loop.Sleep(ctx, pollPause)
 			return false, err
 		}
-		return d.auditOpenSales(ctx)
+		return d.auditSales(ctx, inRedis)
 	})
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"snapup/internal/loop"
 	"snapup/internal/mysqlx"
 	"snapup/internal/sale"
@@ -17,6 +19,10 @@ const (
 	patience    = time.Minute
 	awaitEvery  = 25 * time.Millisecond
 	lookupChunk = 2000
+
+	// Conditions on tb_seckill_voucher.
+	running = `end_time > NOW(3)`
+	inRedis = `state <> 'finished'`
 )
 
 // await polls until something has happened. Errors count as not yet, since a store may be coming back.
@@ -49,7 +55,7 @@ func (d *drill) recover(ctx context.Context) error {
 	if err := d.awaitWhole(ctx); err != nil {
 		return err
 	}
-	_, err := d.auditOpenSales(ctx)
+	_, err := d.auditSales(ctx, running)
 	return err
 }
 
@@ -71,24 +77,32 @@ func (d *drill) awaitStored(ctx context.Context) error {
 	})
 }
 
-// awaitSelling waits until every API gives every sale's final answer to a purchase.
-// A buyer of the drill's own asks, so the crowd's records stay in order.
+// awaitSelling waits until every API gives a final answer to a purchase in every running sale.
+// The merchant asks, so that no buyer's requests overlap.
 func (d *drill) awaitSelling(ctx context.Context) error {
-	var sales []int64
-	err := await(ctx, "MySQL lists the sales", func() (bool, error) { return true, d.selectOpenSales(ctx, &sales) })
+	sales, err := d.selectSales(ctx, running)
+	if err != nil {
+		return err
+	}
+	var asking errgroup.Group
 	for _, id := range sales {
-		for api := 0; api < apiCount && err == nil; api++ {
-			err = await(ctx, fmt.Sprintf("API %d answers for sale %d", api+1, id), func() (bool, error) {
-				return d.crowd.ask(ctx, api, d.crowd.staff, fmt.Sprintf("POST /voucher-order/seckill/%d", id), nil).final(), nil
+		for api := range apiCount {
+			asking.Go(func() error {
+				return await(ctx, fmt.Sprintf("API %d answers for sale %d", api+1, id), func() (bool, error) {
+					return d.crowd.ask(ctx, api, d.crowd.staff, fmt.Sprintf("POST /voucher-order/seckill/%d", id), nil).final(), nil
+				})
 			})
 		}
 	}
-	return err
+	return asking.Wait()
 }
 
-func (d *drill) selectOpenSales(ctx context.Context, ids *[]int64) error {
-	*ids = nil
-	return d.db.SelectContext(ctx, ids, `SELECT voucher_id FROM tb_seckill_voucher WHERE state <> 'finished' ORDER BY voucher_id`)
+func (d *drill) selectSales(ctx context.Context, which string) (ids []int64, err error) {
+	err = await(ctx, "MySQL lists the sales", func() (bool, error) {
+		ids = nil
+		return true, d.db.SelectContext(ctx, &ids, `SELECT voucher_id FROM tb_seckill_voucher WHERE `+which)
+	})
+	return ids, err
 }
 
 // awaitWhole waits until both copies of every unstored order exist again: a killed API's row goes
@@ -103,11 +117,11 @@ func (d *drill) awaitWhole(ctx context.Context) error {
 	})
 }
 
-// auditOpenSales audits under the crowd's feet, and reports whether every unit is at rest.
+// auditSales audits under the crowd's feet, and reports whether every unit is at rest.
 // A closed sale is no alarm but a rebuild still to be waited for.
-func (d *drill) auditOpenSales(ctx context.Context) (atRest bool, err error) {
-	var sales []int64
-	if err := d.selectOpenSales(ctx, &sales); err != nil {
+func (d *drill) auditSales(ctx context.Context, which string) (atRest bool, err error) {
+	sales, err := d.selectSales(ctx, which)
+	if err != nil {
 		return false, err
 	}
 	atRest = true

@@ -36,10 +36,12 @@ type Fault struct {
 
 // Report is the result of a drill.
 type Report struct {
-	OK     bool    `json:"ok"`
-	Seed   uint64  `json:"seed"`
-	Took   Seconds `json:"seconds"`
-	Faults []Fault `json:"faults"`
+	OK bool `json:"ok"`
+	// Interrupted drills are not OK, whatever the faults so far have shown.
+	Interrupted bool    `json:"interrupted,omitempty"`
+	Seed        uint64  `json:"seed"`
+	Took        Seconds `json:"seconds"`
+	Faults      []Fault `json:"faults"`
 	// Total has the sums of the counts and the longest of the times.
 	Total        Fault `json:"total"`
 	Sales        int   `json:"sales"`
@@ -81,7 +83,7 @@ func (r *Report) conclude(e evidence, found findings, j *journal, took Seconds) 
 		}
 	}
 	r.SoldOutSales = len(soldOutSales)
-	r.OK = r.Total.clean() && len(r.Problems)+len(r.Slow) == 0
+	r.OK = r.Total.clean() && len(r.Problems)+len(r.Slow) == 0 && !r.Interrupted
 }
 
 // Print writes the report for a terminal, a line for each kind of fault.
@@ -110,6 +112,9 @@ func (r Report) Print(out io.Writer) error {
 	}
 	if r.OK {
 		text.WriteString("PASSED: every acknowledged order is in MySQL once, and no sale is oversold.\n")
+	}
+	if r.Interrupted {
+		text.WriteString("INTERRUPTED: the figures are those of the faults so far.\n")
 	}
 	if r.Dir != "" {
 		fmt.Fprintf(&text, "Logs and data are in %s.\n", r.Dir)
