@@ -5,6 +5,8 @@ import (
 
 	"snapup/internal/httpapi"
 	"snapup/internal/payment"
+	"snapup/internal/report"
+	"snapup/internal/stafflog"
 )
 
 func (a *API) wireOrderLife(_ context.Context, s *httpapi.Services) error {
@@ -14,6 +16,8 @@ func (a *API) wireOrderLife(_ context.Context, s *httpapi.Services) error {
 	}
 	s.Payments, s.DemoCheckout = payment.New(s.Orders, provider, a.log), provider == payment.Demo{}
 	a.tasks.add(s.Payments.Run)
+	s.Reports, s.StaffLog = report.New(s.Orders), stafflog.Log{DB: a.DB}
+	a.tasks.onClose(s.Reports.Close)
 	return nil
 }
 

@@ -38,6 +38,8 @@ type call struct {
 	userID int64
 	// staff is set on StaffOnly and AdminOnly routes.
 	staff account.Staff
+	// action is set if the call belongs in the staff log.
+	action *action
 }
 
 type callKey struct{}
@@ -60,7 +62,7 @@ func (s *Server) identify(ctx context.Context, r *http.Request, access Access) (
 	if c.staff.Role == account.Admin || (c.staff.Role == account.Merchant && access == StaffOnly) {
 		return c, nil
 	}
-	return nil, fault.ErrForbidden
+	return c, fault.ErrForbidden
 }
 
 func tokenIn(authorization string) string {

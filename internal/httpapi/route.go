@@ -10,6 +10,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
+	"snapup/internal/account"
+	"snapup/internal/stafflog"
 )
 
 const (
@@ -25,6 +28,8 @@ type Route struct {
 	// MaxBodyBytes and Timeout have defaults that suit small JSON calls.
 	MaxBodyBytes int64
 	Timeout      time.Duration
+	// Logged puts a GET in the staff log, which has every other call of a staff route anyway.
+	Logged bool
 }
 
 func newRoute(methodAndPath string, access Access, summary string) Route {
@@ -60,10 +65,17 @@ func handleRaw[In, Out any](s *Server, route Route, do func(ctx context.Context,
 	operation := s.describe(route)
 	operation.Middlewares = huma.Middlewares{s.admit(route)}
 	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*Out, error) {
+		c := callOf(ctx)
+		if err := s.beginAction(ctx, c, in); err != nil {
+			return nil, s.refusalOf(c.request, err)
+		}
 		out, err := do(ctx, in)
 		if err != nil {
-			return nil, s.refusalOf(callOf(ctx).request, err)
+			answer := s.refusalOf(c.request, err)
+			c.action.end(answer.Code, nil)
+			return nil, answer
 		}
+		c.action.end(stafflog.OK, out)
 		return out, nil
 	})
 }
@@ -93,6 +105,10 @@ func (s *Server) admit(route Route) func(huma.Context, func(huma.Context)) {
 		ctx, cancel := context.WithTimeout(r.Context(), cmp.Or(route.Timeout, handlerTimeout))
 		defer cancel()
 		call, err := s.identify(ctx, r, route.Access)
+		if call != nil && call.staff.ID != 0 && call.staff.Role != account.Shopper && (route.Method != http.MethodGet || route.Logged) {
+			call.action = newAction(call, err)
+			defer s.logAction(ctx, call.action)
+		}
 		if err != nil {
 			s.refuse(w, r, err)
 			return

@@ -20,8 +20,10 @@ import (
 	"snapup/internal/monitor"
 	"snapup/internal/order"
 	"snapup/internal/payment"
+	"snapup/internal/report"
 	"snapup/internal/sale"
 	"snapup/internal/shop"
+	"snapup/internal/stafflog"
 	"snapup/internal/upload"
 	"snapup/internal/voucher"
 )
@@ -51,6 +53,8 @@ type Services struct {
 	Payments *payment.Service
 	// DemoCheckout adds the routes that pay with no money.
 	DemoCheckout bool
+	Reports      *report.Reports
+	StaffLog     stafflog.Log
 	Uploads      *upload.Uploads
 	// BuiltInImages are served under /imgs/ where the uploads have no such file.
 	BuiltInImages fs.FS
@@ -92,6 +96,8 @@ func New(services Services) *Server {
 	s.purchaseRoutes()
 	s.orderRoutes()
 	s.paymentRoutes()
+	s.reportRoutes()
+	s.staffLogRoutes()
 	s.saleRoutes()
 	s.voucherRoutes()
 	s.uploadRoutes()

@@ -178,13 +178,23 @@ func (b Book) describeQueued(ctx context.Context, held []sale.Held) ([]Order, er
 	for i, h := range held {
 		orders[i], voucherIDs[i] = queuedOrder(h), h.VoucherID
 	}
+	goods, err := b.GoodsOf(ctx, voucherIDs)
+	for i, o := range orders {
+		orders[i].Goods = goods[o.VoucherID]
+	}
+	return orders, err
+}
+
+// GoodsOf describes one or more vouchers, by id.
+func (b Book) GoodsOf(ctx context.Context, voucherIDs []int64) (map[int64]Goods, error) {
 	var vouchers []Order
 	err := mysqlx.SelectIn(ctx, b.DB, &vouchers, `
 		SELECT v.id AS voucher_id, `+goodsColumns+` FROM tb_voucher v LEFT JOIN tb_shop s ON s.id = v.shop_id WHERE v.id IN (?)`, voucherIDs)
+	goods := make(map[int64]Goods, len(vouchers))
 	for _, voucher := range vouchers {
-		orders[slices.Index(voucherIDs, voucher.VoucherID)].Goods = voucher.Goods
+		goods[voucher.VoucherID] = voucher.Goods
 	}
-	return orders, err
+	return goods, err
 }
 
 func queuedOrder(h sale.Held) Order {

@@ -61,3 +61,6 @@ func (g *Generator) Take(ctx context.Context, count int) (int64, error) {
 
 // Time is the second in which id's block was taken.
 func Time(id int64) time.Time { return time.Unix(id>>32+epochSeconds, 0) }
+
+// First is the lowest id of the second t.
+func First(t time.Time) int64 { return (t.Unix() - epochSeconds) << 32 }

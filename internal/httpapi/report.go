@@ -1,0 +1,71 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
+	"snapup/internal/order"
+	"snapup/internal/report"
+)
+
+const (
+	longestExport = 2 * time.Hour
+	// longestStall is how long a download may take nothing before it is dropped.
+	longestStall = time.Minute
+)
+
+func (s *Server) reportRoutes() {
+	handle(s, newRoute("GET /admin/orders", StaffOnly, "Find orders, newest first"),
+		func(ctx context.Context, in *report.Filter) ([]order.Record, error) {
+			return s.Reports.Search(ctx, callOf(ctx).staff, *in)
+		})
+	handle(s, newRoute("GET /admin/orders/timeline", StaffOnly, "See what happened to one buyer's orders, newest first"),
+		func(ctx context.Context, in *report.Buyer) ([]report.Happening, error) {
+			return s.Reports.Timeline(ctx, callOf(ctx).staff, *in)
+		})
+	handle(s, newRoute("GET /admin/orders/daily", StaffOnly, "Count orders and revenue by day, oldest first"),
+		func(ctx context.Context, in *struct {
+			ShopID int64 `query:"shopId"`
+			Days   int   `query:"days" doc:"From 1 to 90; 14 by default."`
+		},
+		) ([]report.Day, error) {
+			return s.Reports.Daily(ctx, callOf(ctx).staff, in.ShopID, in.Days)
+		})
+
+	export := newRoute("GET /admin/orders/export", StaffOnly, "Download stored orders as CSV")
+	export.Timeout, export.Logged = longestExport, true
+	handleRaw(s, export, s.export)
+}
+
+func (s *Server) export(ctx context.Context, in *report.Scope) (*huma.StreamResponse, error) {
+	c := callOf(ctx)
+	file, err := s.Reports.Export(ctx, c.staff, *in, wantsEnglish(c.request.Header.Get("Accept-Language")))
+	if err != nil {
+		return nil, err
+	}
+	return &huma.StreamResponse{Body: func(hctx huma.Context) {
+		_, w := humachi.Unwrap(hctx)
+		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+		w.Header().Set("Content-Disposition", `attachment; filename="`+file.Name+`"`)
+		w.Header().Set("Cache-Control", "no-store")
+		if err := file.Write(ctx, patientWriter{w}); err != nil {
+			c.action.end(s.refusalOf(c.request, err).Code, nil)
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler) // a broken transfer is the only failure that a client can still be told of
+		}
+	}}, nil
+}
+
+// patientWriter outlives the server's write timeout for as long as the client keeps reading.
+type patientWriter struct{ w http.ResponseWriter }
+
+func (p patientWriter) Write(data []byte) (int, error) {
+	if err := http.NewResponseController(p.w).SetWriteDeadline(time.Now().Add(longestStall)); err != nil {
+		return 0, err
+	}
+	return p.w.Write(data)
+}

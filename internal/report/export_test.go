@@ -1,0 +1,4 @@
+package report
+
+// SetFew makes a small table behave like a large one.
+func (r *Reports) SetFew(orders int) { r.few = orders }
