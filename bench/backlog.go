@@ -36,7 +36,7 @@ var backlog = &scenario{
 		if d.peer != nil {
 			return measurePeerBacklog(ctx, d, opened)
 		}
-		return measureBacklog(ctx, d, opened)
+		return measureBacklog(ctx, d, opened, d.opts.Backlog)
 	},
 }
 
@@ -60,8 +60,8 @@ func (d *deployment) sellOutLoad(ctx context.Context, opened sales, units int) (
 }
 
 // measureBacklog sells everything with no worker running, then times the workers from their start.
-func measureBacklog(ctx context.Context, d *deployment, opened sales) (sample, error) {
-	l, err := d.sellOutLoad(ctx, opened, d.opts.Backlog)
+func measureBacklog(ctx context.Context, d *deployment, opened sales, units int) (sample, error) {
+	l, err := d.sellOutLoad(ctx, opened, units)
 	if err != nil {
 		return sample{}, err
 	}
@@ -72,12 +72,12 @@ func measureBacklog(ctx context.Context, d *deployment, opened sales) (sample, e
 		if err := d.startWorkers(ctx); err != nil {
 			return 0, err
 		}
-		return d.opts.Backlog, d.drain(ctx)
+		return units, d.drain(ctx)
 	})
 	if err != nil {
 		return sample{}, err
 	}
-	stored, err := d.checkOrders(ctx, opened, d.opts.Backlog, d.opts.Backlog)
+	stored, err := d.checkOrders(ctx, opened, units, units)
 	result.figures = []figure{stored}
 	return result, err
 }
@@ -134,20 +134,27 @@ func measureInserts(ctx context.Context, d *deployment) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	var statements, rows []string
-	for i := range d.opts.Backlog {
+	statements := insertsOf(opened, d.opts.Backlog)
+	return d.timed(func() (int, error) { return d.opts.Backlog, d.execAll(ctx, statements) })
+}
+
+func insertsOf(opened sales, count int) (statements []string) {
+	var rows []string
+	for i := range count {
 		rows = append(rows, fmt.Sprintf("(%d,%d,%d)", orderID(i), firstBuyerID+i, opened[i%len(opened)]))
-		if len(rows) == rowsPerInsert || i+1 == d.opts.Backlog {
+		if len(rows) == rowsPerInsert || i+1 == count {
 			statements = append(statements, "INSERT INTO tb_voucher_order (id, user_id, voucher_id) VALUES "+strings.Join(rows, ","))
 			rows = rows[:0]
 		}
 	}
-	return d.timed(func() (int, error) {
-		for _, statement := range statements {
-			if _, err := d.db.ExecContext(ctx, statement); err != nil {
-				return 0, err
-			}
+	return statements
+}
+
+func (d *deployment) execAll(ctx context.Context, statements []string) error {
+	for _, statement := range statements {
+		if _, err := d.db.ExecContext(ctx, statement); err != nil {
+			return err
 		}
-		return d.opts.Backlog, nil
-	})
+	}
+	return nil
 }

@@ -15,9 +15,10 @@ type options struct {
 	Duration    time.Duration `default:"4s" help:"Length of a timed measurement, in whole seconds."`
 	Connections int           `default:"256" help:"Connections that wrk keeps busy."`
 	Backlog     int           `default:"200000" help:"Orders in the backlog."`
+	Lapsing     int           `default:"100000" help:"Orders that lapse together."`
 	Workers     int           `default:"1" help:"Order workers."`
 	Sales       int           `default:"1" help:"Sales that purchases and the backlog are spread over."`
-	Units       int           `default:"1000000" help:"Units in the big sale."`
+	Units       int           `default:"1000000" help:"Units in the big sale, and orders in the export."`
 	Bin         string        `default:"bin" type:"path" help:"Folder with api, order-worker and snapup."`
 	Env         []string      `sep:"none" placeholder:"NAME=VALUE" help:"A variable for Snapup's programs; repeat it for more. The shell's SNAPUP_ settings are ignored."`
 	Keep        bool          `help:"Keep the folder with every log and data file."`
@@ -60,7 +61,7 @@ func (o *options) Validate() error {
 		o.Peer.validate("--peer"), o.BacklogPeer.validate("--backlog-peer"),
 		within("--rounds", o.Rounds, 1, 100), within("--connections", o.Connections, 1, 50_000),
 		within("--backlog", o.Backlog, 1, maxOrders), within("--units", o.Units, 1, maxOrders),
-		within("--workers", o.Workers, 1, 64), within("--sales", o.Sales, 1, min(o.Backlog, 10_000)),
+		within("--lapsing", o.Lapsing, 1, maxOrders), within("--workers", o.Workers, 1, 64), within("--sales", o.Sales, 1, min(o.Backlog, 10_000)),
 	}
 	if o.Duration < time.Second || o.Duration > time.Minute || o.Duration%time.Second != 0 {
 		problems = append(problems, fmt.Errorf("--duration is %s: use whole seconds from 1s to 60s", o.Duration))

@@ -7,7 +7,7 @@ import (
 )
 
 // scenarios is every scenario, in the order of the report. A new one gets a file and a place here.
-var scenarios = []*scenario{healthz, purchases, refusals, singleBuyer, shopReads, typeList, plainInserts, backlog, bigSale}
+var scenarios = []*scenario{healthz, purchases, refusals, singleBuyer, shopReads, typeList, plainInserts, backlog, expiry, bigSale, export}
 
 type scenario struct {
 	name  string

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+)
+
+// lapseLead is, for each order, the time that moving the deadlines gets before they pass.
+const lapseLead = 50 * time.Microsecond
+
+var expiry = &scenario{
+	name: "expiry", title: "Orders that lapse together, released", once: true,
+	measure: measureExpiry,
+}
+
+// measureExpiry times a backlog into MySQL, then gives all of it one deadline and times its way back to Redis's stock.
+func measureExpiry(ctx context.Context, d *deployment) (sample, error) {
+	count := d.opts.Lapsing
+	opened, err := d.openSales(ctx, min(d.opts.Sales, count), count)
+	if err != nil {
+		return sample{}, err
+	}
+	if _, err := d.db.ExecContext(ctx, `UPDATE tb_seckill_voucher SET pay_within_seconds = 3600`); err != nil {
+		return sample{}, err
+	}
+	storing, err := measureBacklog(ctx, d, opened, count)
+	if err != nil {
+		return sample{}, err
+	}
+	lead := time.Second + time.Duration(count)*lapseLead
+	deadline := time.Now().Add(lead)
+	if _, err := d.db.ExecContext(ctx, fmt.Sprintf(`UPDATE tb_order_deadline SET pay_by = NOW(3) + INTERVAL %d MICROSECOND`, lead.Microseconds())); err != nil {
+		return sample{}, err
+	}
+	time.Sleep(time.Until(deadline))
+	result, err := d.timed(func() (int, error) { return count, d.awaitReleased(ctx) })
+	if err != nil {
+		return sample{}, err
+	}
+	if l, err := d.ledger(ctx, opened); err != nil || l.Stock != count {
+		return sample{}, cmp.Or(err, fmt.Errorf("%d of %d units are back in stock", l.Stock, count))
+	}
+	if _, err := d.snapup(ctx, "audit"); err != nil {
+		return sample{}, err
+	}
+	result.figures = []figure{{"a second stored", storing.rate}, {"% of the rate stored", 100 * result.rate / storing.rate}}
+	return result, nil
+}
+
+func (d *deployment) awaitReleased(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, sellOutTimeout)
+	defer cancel()
+	for pending := true; pending; time.Sleep(watchInterval) {
+		err := d.db.GetContext(ctx, &pending, `SELECT EXISTS (SELECT 1 FROM tb_order_deadline) OR EXISTS (SELECT 1 FROM tb_unit_return)`)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

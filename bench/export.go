@@ -1,0 +1,61 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+)
+
+var export = &scenario{
+	name: "export", title: "Orders exported as CSV", once: true,
+	measure: measureExport,
+}
+
+// measureExport compares the API's memory early in a download with its peak, which are alike if memory is constant.
+func measureExport(ctx context.Context, d *deployment) (sample, error) {
+	count := d.opts.Units
+	opened, err := d.openSales(ctx, 1, count)
+	if err != nil {
+		return sample{}, err
+	}
+	if err := d.execAll(ctx, insertsOf(opened, count)); err != nil {
+		return sample{}, err
+	}
+	var lines atomic.Int64
+	var earlyMB, peakMB float64
+	result, err := d.timed(func() (int, error) {
+		return count, watch(func() error { return d.download(ctx, fmt.Sprint("/admin/orders/export?voucherId=", opened[0]), &lines) }, func() error {
+			now, err := d.usage()
+			if peakMB = max(peakMB, float64(now[tierAPI].rssBytes)/1e6); float64(lines.Load()) <= edgeShare*float64(count) {
+				earlyMB = peakMB
+			}
+			return err
+		})
+	})
+	if err == nil && lines.Load() != int64(count)+1 {
+		err = fmt.Errorf("the export has %d lines for %d orders", lines.Load(), count)
+	}
+	result.figures = []figure{{"MB peak API memory over the first fifth", earlyMB}, {"MB peak API memory", peakMB}}
+	return result, err
+}
+
+func (d *deployment) download(ctx context.Context, path string, lines *atomic.Int64) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, d.url+path, nil)
+	if err != nil {
+		return err
+	}
+	request.Close = true
+	request.Header.Set("Authorization", d.adminToken)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	text := bufio.NewScanner(response.Body)
+	for text.Scan() {
+		lines.Add(1)
+	}
+	return text.Err()
+}
