@@ -52,7 +52,7 @@ func measureExpiry(ctx context.Context, d *deployment) (sample, error) {
 func (d *deployment) awaitReleased(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, sellOutTimeout)
 	defer cancel()
-	for pending := true; pending; time.Sleep(watchInterval) {
+	for pending := true; pending; time.Sleep(watchInterval / 2) {
 		err := d.db.GetContext(ctx, &pending, `SELECT EXISTS (SELECT 1 FROM tb_order_deadline) OR EXISTS (SELECT 1 FROM tb_unit_return)`)
 		if err != nil {
 			return err

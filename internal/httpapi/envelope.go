@@ -73,6 +73,9 @@ func (s *Server) refusalOf(r *http.Request, err error) *refusal {
 
 // refusalFor is the one place where an error becomes an answer. What is not a fault stays in the log.
 func (s *Server) refusalFor(err error, method, path, acceptLanguage string) *refusal {
+	if answer, made := errors.AsType[*refusal](err); made {
+		return answer
+	}
 	cause, known := errors.AsType[*fault.Error](err)
 	if !known {
 		cause = errInternal

@@ -12,11 +12,7 @@ import (
 	"snapup/internal/report"
 )
 
-const (
-	longestExport = 2 * time.Hour
-	// longestStall is how long a download may take nothing before it is dropped.
-	longestStall = time.Minute
-)
+const longestExport = 2 * time.Hour
 
 func (s *Server) reportRoutes() {
 	handle(s, newRoute("GET /admin/orders", StaffOnly, "Find orders, newest first"),
@@ -52,20 +48,10 @@ func (s *Server) export(ctx context.Context, in *report.Scope) (*huma.StreamResp
 		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 		w.Header().Set("Content-Disposition", `attachment; filename="`+file.Name+`"`)
 		w.Header().Set("Cache-Control", "no-store")
-		if err := file.Write(ctx, patientWriter{w}); err != nil {
+		if err := file.Write(ctx, w); err != nil {
 			c.action.end(s.refusalOf(c.request, err).Code, nil)
 			_ = http.NewResponseController(w).Flush()
 			panic(http.ErrAbortHandler) // a broken transfer is the only failure that a client can still be told of
 		}
 	}}, nil
-}
-
-// patientWriter outlives the server's write timeout for as long as the client keeps reading.
-type patientWriter struct{ w http.ResponseWriter }
-
-func (p patientWriter) Write(data []byte) (int, error) {
-	if err := http.NewResponseController(p.w).SetWriteDeadline(time.Now().Add(longestStall)); err != nil {
-		return 0, err
-	}
-	return p.w.Write(data)
 }

@@ -224,8 +224,10 @@ func TestAnExportIsWholeOrVisiblyBroken(t *testing.T) {
 	response, err := o.api.HTTP.Do(request)
 	apptest.Must(t, err)
 	defer response.Body.Close()
-	if text, err := io.ReadAll(response.Body); !errors.Is(err, io.ErrUnexpectedEOF) || !strings.HasSuffix(string(text), "incomplete\r\n") {
+	if text, err := io.ReadAll(response.Body); !errors.Is(err, io.ErrUnexpectedEOF) || !strings.Contains(string(text), "file is incomplete") {
 		t.Fatalf("the download ended with %v after %q", err, text[max(0, len(text)-100):])
 	}
-	want(t, "logged failures", o.Number(`SELECT COUNT(*) FROM tb_staff_log WHERE action LIKE '%export' AND result = 'internal'`), 1)
+	testkit.Eventually(t, "the failure is in the staff log", func() bool {
+		return o.Number(`SELECT COUNT(*) FROM tb_staff_log WHERE action LIKE '%export' AND result = 'internal'`) == 1
+	})
 }

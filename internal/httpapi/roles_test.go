@@ -1,0 +1,203 @@
+package httpapi_test
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"snapup/internal/account"
+	"snapup/internal/apptest"
+	"snapup/internal/fault"
+)
+
+// audience is who a route is for.
+type audience int
+
+const (
+	public audience = iota
+	users
+	// owner routes name something of the shopper's, which nobody else finds.
+	owner
+	// staff routes admit any merchant, and must show another shop's merchant nothing of this shop.
+	staff
+	// shopStaff routes name something of the shop's.
+	shopStaff
+	admins
+)
+
+// trial is a route's audience, with the values of its path's parameters in order, its query and its body.
+// $shop, $sale, $order, $payment, $code, $phone and $user stand for the test's own.
+type trial struct {
+	audience          audience
+	path, query, body string
+}
+
+const voucherBody = `{"shopId":$shop,"title":"t","payValue":1,"actualValue":1,"stock":1,"beginTime":"2030-01-01 00:00","endTime":"2030-01-02 00:00"}`
+
+var trials = map[string]trial{
+	"GET /healthz": {}, "GET /readyz": {}, "GET /site": {},
+
+	"POST /user/code": {}, "POST /user/login": {body: "{}"},
+	"POST /user/logout": {audience: users}, "PUT /user/password": {audience: users, body: "{}"},
+	"GET /user/me": {audience: users}, "PUT /user/me": {audience: users, body: "{}"},
+	"GET /user/{id}": {audience: users, path: "$user"}, "GET /user/info/{id}": {audience: users, path: "$user"},
+	"POST /user/sign": {audience: users}, "GET /user/sign/count": {audience: users}, "GET /user/sign/days": {audience: users},
+	"GET /admin/staff": {audience: admins}, "PUT /admin/staff": {audience: admins, body: `{"phone":"13700000000","role":"admin"}`},
+	"POST /upload/blog": {audience: users}, "GET /upload/blog/delete": {audience: users},
+
+	"GET /shop-type/list": {}, "GET /shop/{id}": {path: "$shop"}, "GET /shop/of/type": {query: "typeId=1"}, "GET /shop/of/name": {},
+	"POST /shop":                     {audience: admins, body: `{"name":"n","typeId":1,"address":"a","x":120,"y":30}`},
+	"PUT /shop":                      {audience: shopStaff, body: `{"id":$shop,"area":"a"}`},
+	"GET /admin/shops":               {audience: staff},
+	"GET /admin/shops/{id}/visitors": {audience: shopStaff, path: "$shop"},
+
+	"GET /blog/hot": {}, "GET /blog/of/shop/{id}": {path: "$shop"},
+	"POST /blog": {audience: users, body: "{}"}, "GET /blog/{id}": {audience: users, path: "1"}, "DELETE /blog/{id}": {audience: users, path: "1"},
+	"PUT /blog/like/{id}": {audience: users, path: "1"}, "GET /blog/likes/{id}": {audience: users, path: "1"},
+	"GET /blog/of/me": {audience: users}, "GET /blog/of/user": {audience: users, query: "id=$user"}, "GET /blog/of/follow": {audience: users},
+	"GET /blog-comments/of/blog/{id}": {path: "1"}, "GET /blog-comments/{id}/replies": {path: "1"},
+	"POST /blog-comments": {audience: users, body: "{}"}, "DELETE /blog-comments/{id}": {audience: users, path: "1"},
+	"PUT /follow/{id}/{isFollow}": {audience: users, path: "$user true"},
+	"GET /follow/or/not/{id}":     {audience: users, path: "$user"}, "GET /follow/common/{id}": {audience: users, path: "$user"},
+
+	"GET /voucher/list/{shopId}": {path: "$shop"}, "GET /voucher/{id}": {path: "$sale"},
+	"GET /voucher/seckill": {}, "GET /voucher/seckill/{id}": {path: "$sale"},
+	"GET /admin/vouchers":                  {audience: staff},
+	"POST /voucher":                        {audience: shopStaff, body: `{"shopId":$shop,"title":"t","payValue":1,"actualValue":1}`},
+	"POST /voucher/seckill":                {audience: shopStaff, body: voucherBody},
+	"DELETE /voucher/{id}":                 {audience: shopStaff, path: "$sale"},
+	"PUT /voucher/seckill/{id}":            {audience: shopStaff, path: "$sale", body: `{"addStock":1}`},
+	"GET /voucher/seckill/{id}/stock":      {audience: shopStaff, path: "$sale"},
+	"GET /voucher/seckill/{id}/audit":      {audience: shopStaff, path: "$sale"},
+	"GET /voucher/seckill/{id}/waiting":    {audience: users, path: "$sale"},
+	"POST /voucher/seckill/{id}/waiting":   {audience: users, path: "$sale"},
+	"DELETE /voucher/seckill/{id}/waiting": {audience: users, path: "$sale"},
+
+	"POST /voucher-order/seckill/{id}": {audience: users, path: "$sale"},
+	"POST /voucher-order/voucher/{id}": {audience: users, path: "$sale"},
+	"GET /voucher-order/of/me":         {audience: users},
+	"GET /voucher-order/{id}":          {audience: owner, path: "$order"},
+	"POST /voucher-order/{id}/cancel":  {audience: owner, path: "$order"},
+	"POST /voucher-order/{id}/pay":     {audience: owner, path: "$order"},
+	"POST /voucher-order/{id}/refund":  {audience: owner, path: "$order"},
+	"GET /payment/demo/{paymentId}":    {audience: owner, path: "$payment"},
+	"POST /payment/demo/{paymentId}":   {audience: owner, path: "$payment"},
+	"POST /payment/stripe":             {body: "{}"},
+
+	"GET /admin/orders":                   {audience: staff, query: "phone=$phone"},
+	"GET /admin/orders/timeline":          {audience: staff, query: "phone=$phone"},
+	"GET /admin/orders/daily":             {audience: shopStaff, query: "shopId=$shop"},
+	"GET /admin/orders/export":            {audience: shopStaff, query: "voucherId=$sale"},
+	"POST /admin/orders/{id}/mark-paid":   {audience: shopStaff, path: "$order"},
+	"POST /admin/orders/{id}/cancel":      {audience: shopStaff, path: "$order"},
+	"POST /admin/orders/{id}/refund":      {audience: shopStaff, path: "$order"},
+	"POST /admin/orders/{id}/undo-redeem": {audience: shopStaff, path: "$order"},
+	"POST /admin/redeem":                  {audience: staff, body: `{"code":"$code"}`},
+	"GET /admin/log":                      {audience: staff},
+
+	"GET /admin/sales/{id}/live":   {audience: shopStaff, path: "$sale"},
+	"POST /admin/sales/{id}/crowd": {audience: shopStaff, path: "$sale", body: `{"buyers":1}`},
+	"GET /admin/pipeline":          {audience: admins},
+	"POST /admin/pipeline/replay":  {audience: admins, body: `{"what":"dead","dryRun":true}`},
+	"GET /admin/doctor":            {audience: admins},
+}
+
+// refusalFor is the code that turns a caller away, or "" if they are let in.
+func (a audience) refusalFor(caller string) fault.Code {
+	switch {
+	case a == public:
+		return ""
+	case caller == "anonymous":
+		return fault.Unauthorized
+	case a == owner && caller != "shopper":
+		return fault.NotFound
+	case a >= staff && caller == "shopper", a >= shopStaff && caller == "stranger", a == admins && caller == "merchant":
+		return fault.Forbidden
+	}
+	return ""
+}
+
+func (tr trial) request(route string) string {
+	for value := range strings.FieldsSeq(tr.path) {
+		route = route[:strings.Index(route, "{")] + value + route[strings.Index(route, "}")+1:]
+	}
+	return route + "?" + tr.query
+}
+
+type checksum struct {
+	Table string `db:"Table"`
+	Sum   string `db:"Checksum"`
+}
+
+func TestEveryRouteAsEveryRole(t *testing.T) {
+	const ours = "独家" // in the name of the shop and of its voucher
+	stack := apptest.New(t)
+	api, shop, otherShop := stack.StartAPI(apptest.Dev), stack.Shop(), stack.Shop()
+	stack.Exec(`UPDATE tb_shop SET name = ? WHERE id = ?`, ours, shop)
+	shopper := stack.Person(account.Shopper)
+	callers := map[string]apptest.Person{
+		"anonymous": apptest.Nobody, "shopper": shopper, "admin": stack.Person(account.Admin),
+		"merchant": stack.Person(account.Merchant, shop), "stranger": stack.Person(account.Merchant, otherShop),
+	}
+	voucher := apptest.Data[int64](api.Call(callers["merchant"], "POST /voucher/seckill", apptest.SaleBody(shop, 9, apptest.Fields{"title": ours})))
+	order := api.Win(shopper, voucher)
+	payment := path.Base(api.DemoCheckout(shopper, order))
+	ownValues := strings.NewReplacer("$shop", fmt.Sprint(shop), "$sale", fmt.Sprint(voucher), "$order", fmt.Sprint(order), "$payment", payment,
+		"$code", api.PayDemo(shopper, order).RedeemCode, "$phone", shopper.Phone, "$user", fmt.Sprint(shopper.ID))
+	try := func(route, caller string) apptest.Answer {
+		return api.Call(callers[caller], ownValues.Replace(trials[route].request(route)), ownValues.Replace(trials[route].body))
+	}
+
+	var routes []string
+	for _, route := range api.Routes() {
+		routes = append(routes, route.Method+" "+route.Path)
+		if _, listed := trials[routes[len(routes)-1]]; !listed {
+			t.Fatalf("add %s %s to the table, with who may call it", route.Method, route.Path)
+		}
+	}
+	if len(routes) != len(trials) {
+		t.Fatalf("the table has routes that are gone: %v", slices.DeleteFunc(slices.Collect(maps.Keys(trials)), func(r string) bool { return slices.Contains(routes, r) }))
+	}
+
+	checksums := func() (sums []checksum) {
+		apptest.Must(t, stack.DB.Select(&sums, `CHECKSUM TABLE tb_user, tb_shop, tb_voucher, tb_seckill_voucher, tb_voucher_order, tb_payment`))
+		return sums
+	}
+	before := checksums()
+	for _, route := range routes {
+		for caller := range callers {
+			if want := trials[route].audience.refusalFor(caller); want != "" {
+				if answer := try(route, caller); answer.Code != want || answer.Data != nil {
+					t.Errorf("%s as %s: got %.200s, want %s", route, caller, answer.Body, want)
+				}
+			}
+		}
+		if trials[route].audience == staff && strings.Contains(try(route, "stranger").Body, ours) {
+			t.Errorf("%s shows the shop to another shop's merchant", route)
+		}
+	}
+	if after := checksums(); !slices.Equal(before, after) {
+		t.Errorf("refused calls changed something: %v became %v", before, after)
+	}
+
+	const logOut = "POST /user/logout"
+	for _, route := range append(slices.DeleteFunc(routes, func(r string) bool { return r == logOut }), logOut) {
+		audience := trials[route].audience
+		for caller := range callers {
+			if audience.refusalFor(caller) != "" {
+				continue
+			}
+			answer := try(route, caller)
+			turnedAway := answer.Status != http.StatusOK && answer.Status != http.StatusBadRequest
+			// Where the table names something, the request must have been good enough to reach it.
+			missed := audience >= owner && caller != "stranger" && (answer.Code == fault.Invalid || answer.Code == fault.NotFound)
+			if turnedAway || missed {
+				t.Errorf("%s as %s: got %d %.200s", route, caller, answer.Status, answer.Body)
+			}
+		}
+	}
+}
