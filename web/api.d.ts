@@ -37,12 +37,12 @@ declare namespace Api {
     payBy?: string; payTime?: string; useTime?: string; refundTime?: string; redeemCode?: string;
   }
   interface StaffOrder extends Order { userId: number; nickName?: string; phone?: string }
-  interface OrderEvent { time: string; orderId?: string; voucherId: number; title: string; event: string; actor: string; reason?: string }
+  interface OrderEvent { time: string; orderId?: string; voucherId: number; title: string; event: string; actor: string; actorName?: string; reason?: string }
   interface Day { date: string; orders: number; paid: number; revenue: number }
   interface LogEntry { time: string; userId: number; nickName: string; action: string; detail: string; result: string }
 
-  interface Stream { name: string; backlog: number; pending: number; oldestAgeMs: number; workers?: { name: string; pending: number; idleMs: number }[] }
-  interface DeadLetter { entryId: string; reason: string; orderId?: string; userId?: number; voucherId?: number; time: string }
+  interface Stream { name: string; backlog: number; pending: number; oldestAgeMs: number; workers?: { name: string; pending: number; idleMs: number; live: boolean }[] }
+  interface DeadLetter { entryId: string; reason: string; orderId: string; userId: string; voucherId: string; time: string }
   interface Pipeline { streams: Stream[]; deadCount: number; dead?: DeadLetter[] }
   type Replay = Record<'found' | 'stored' | 'duplicate' | 'refused' | 'remaining', number>;
   interface Finding { check: string; level: 'ok' | 'warn' | 'fail'; detail: string; fix?: string }

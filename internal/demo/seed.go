@@ -46,8 +46,12 @@ func (s Stage) Prepare(ctx context.Context) (*Opening, error) {
 		return nil, err
 	}
 	buyer, err := madeUpBuyer(ctx, s.API, s.Sessions)
+	if err != nil {
+		return nil, err
+	}
 	opening.Token = buyer.token
-	return opening, err
+	// After a restart of Redis the sale is closed for a moment, and this route is busy for just as long.
+	return opening, buyer.callPatiently(ctx, fmt.Sprintf("GET /voucher/seckill/%d/waiting", opening.SaleID), nil, nil)
 }
 
 func (s Stage) logIn(ctx context.Context, who account.Appointment) (caller, error) {
@@ -129,5 +133,10 @@ func (s *seeding) sellVouchers(ctx context.Context) {
 	for _, voucher := range neighbourhood.Vouchers {
 		var voucherID int64
 		s.do(ctx, "admin", "POST /voucher", voucher.Fields.with(fields{"shopId": s.shops[voucher.Shop]}), &voucherID)
+		for _, buyer := range voucher.Buyers {
+			var orderID string
+			s.do(ctx, buyer, fmt.Sprintf("POST /voucher-order/voucher/%d", voucherID), nil, &orderID)
+			s.do(ctx, "merchant", "POST /admin/orders/"+orderID+"/mark-paid", fields{}, nil)
+		}
 	}
 }

@@ -105,7 +105,7 @@ func serve(ctx context.Context, settings Settings, log zerolog.Logger, out io.Wr
 			return fmt.Errorf("prepare the demo data: %w", err)
 		}
 		context.AfterFunc(ctx, stop)
-		return welcome.Execute(out, map[string]any{"URL": "http://" + api.Addr, "Demo": opening})
+		return welcome(out, api.Addr, opening)
 	})
 	return programs.Wait()
 }

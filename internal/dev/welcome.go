@@ -1,8 +1,24 @@
 package dev
 
-import "text/template"
+import (
+	"bytes"
+	"io"
+	"text/template"
 
-var welcome = template.Must(template.New("welcome").Parse(`
+	"snapup/internal/demo"
+)
+
+// welcome writes in one piece, so that no log line lands in the middle.
+func welcome(out io.Writer, addr string, opening *demo.Opening) error {
+	var text bytes.Buffer
+	if err := welcomeText.Execute(&text, map[string]any{"URL": "http://" + addr, "Demo": opening}); err != nil {
+		return err
+	}
+	_, err := text.WriteTo(out)
+	return err
+}
+
+var welcomeText = template.Must(template.New("welcome").Parse(`
 Snapup is running. Ctrl-C stops it.
 
   Storefront     {{.URL}}

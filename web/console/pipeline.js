@@ -1,5 +1,5 @@
 import { get, send } from '../shared/api.js';
-import { Action, Heading } from '../shared/controls.js';
+import { Action, badge, Heading } from '../shared/controls.js';
 import { ask } from '../shared/dialog.js';
 import { count, dateTime, duration } from '../shared/format.js';
 import { html, useState } from '../shared/html.js';
@@ -65,6 +65,7 @@ function workers(streams) {
   if (rows.length === 0) return html`<${Note} tone="warn">${t('没有写入进程。请启动 order-worker。', 'No worker is reading. Start order-worker.')}<//>`;
   return table(rows, [
     [t('进程', 'Worker'), (worker) => html`<span class="mono">${worker.name}</span>`],
+    [t('状态', 'State'), (worker) => (worker.live ? badge(t('工作中', 'Working'), 'good') : badge(t('无响应', 'Silent'), 'bad'))],
     [t('订单流', 'Stream'), (worker) => html`<span class="mono">${worker.stream}</span>`],
     [t('未确认', 'Pending'), (worker) => count(worker.pending)],
     [t('空闲', 'Idle for'), (worker) => duration(worker.idleMs)],

@@ -32,12 +32,24 @@ export function TimelinePage({ query }) {
 }
 
 /** @param {Api.OrderEvent} event */
-function entry({ time, orderId, title, event, actor, reason }) {
+function entry({ time, orderId, title, event, actor, actorName, reason }) {
   /** @type {Record<string, [string, string]>} */
-  const names = orderStates();
+  const names = {
+    ...orderStates(),
+    placed: [t('下单', 'Placed'), 'info'],
+    expired: [t('超时取消', 'Expired'), ''],
+    waiting: [t('加入候补', 'Joined the waiting list'), 'info'],
+    redeem_undone: [t('撤销核销', 'Redeeming undone'), 'warn'],
+    refund_started: [t('发起退款', 'Refund started'), 'warn'],
+    refund_failed: [t('退款失败', 'Refund failed'), 'bad'],
+    payment_unwanted: [t('订单已无法收款', 'Money came that the order could not take'), 'warn'],
+    payment_returned: [t('款项已退回', 'That money was returned'), ''],
+  };
+  /** @type {Record<string, string>} */
+  const actors = { buyer: t('买家', 'Buyer'), staff: t('员工', 'Staff'), provider: t('支付平台', 'Payment provider'), system: t('系统', 'System') };
   return html`<li>
     <div class="row">${badge(...(names[event] ?? [event, '']))}<b>${title}</b></div>
-    <small class="muted">${[dateTime(time, { seconds: true }), actor, reasonText(reason)].filter(Boolean).join(' · ')}</small>
+    <small class="muted">${[dateTime(time, { seconds: true }), actors[actor], actorName, reasonText(reason)].filter(Boolean).join(' · ')}</small>
     ${orderId && html`<a class="mono link" href="#/orders?id=${orderId}">${orderId}</a>`}
   </li>`;
 }

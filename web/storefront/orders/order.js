@@ -19,7 +19,7 @@ export function OrderPage({ id }) {
   useNow();
   const order = useLoad(
     /** @returns {Promise<Api.Order>} */ () => get(`/voucher-order/${id}`), [id],
-    (found) => (found ? orderPause(found) || (['unpaid', 'paid'].includes(found.state) ? counterPauseMs : 0) : 0),
+    (found) => (found ? orderPause(found) || (['unpaid', 'paid', 'refunding'].includes(found.state) ? counterPauseMs : 0) : 0),
   );
   return html`<div class="stack narrow">
     <${Heading} title=${t('订单详情', 'Your order')} back="/orders" />
@@ -55,7 +55,7 @@ const explanation = ({ state }) => ({
   paid: t('到店后向店员出示此码。', 'Show this code at the counter.'),
   redeemed: t('已在店内使用。', 'It has been used at the shop.'),
   cancelled: t('订单已取消。', 'The order is cancelled.'),
-  refunding: t('退款正在处理。', 'Your refund is on its way.'),
+  refunding: t('退款正在处理。在柜台付款的，请到店领取退款。', 'Your refund is on its way. If you paid at the counter, collect it there.'),
   refunded: t('已退款。', 'The order has been refunded.'),
   refused: t('很抱歉，这笔订单未能成交，没有扣款。', 'We are sorry: this order could not be honoured. You were not charged.'),
 })[state];

@@ -6,5 +6,5 @@ import { serverNow } from '../../shared/clock.js';
  */
 export function orderPause({ state, payBy }) {
   if (state === 'queued') return 700;
-  return state === 'refunding' || (state === 'unpaid' && payBy && Date.parse(payBy) <= serverNow()) ? 2000 : 0;
+  return state === 'unpaid' && payBy && Date.parse(payBy) <= serverNow() ? 2000 : 0;
 }

@@ -1,0 +1,153 @@
+package dev_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rs/zerolog"
+
+	"snapup/internal/account"
+	"snapup/internal/apptest"
+	"snapup/internal/config"
+	"snapup/internal/dev"
+	"snapup/internal/fault"
+	"snapup/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+func defaults(t *testing.T) dev.Settings {
+	settings := config.Defaults[dev.Settings]()
+	settings.Listen, settings.DataDir = "127.0.0.1:0", filepath.Join(t.TempDir(), "data")
+	return settings
+}
+
+type running struct {
+	*apptest.Client
+	welcome string
+	stop    func()
+}
+
+func start(t *testing.T, settings dev.Settings) running {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	reader, writer := io.Pipe()
+	var program sync.WaitGroup
+	program.Go(func() {
+		defer writer.Close()
+		if err := dev.Run(ctx, settings, zerolog.New(zerolog.NewTestWriter(t)), writer); err != nil {
+			t.Error(err)
+		}
+	})
+	stop := func() {
+		cancel()
+		program.Wait()
+	}
+	t.Cleanup(stop)
+	welcome := make([]byte, 4096)
+	length, err := reader.Read(welcome)
+	apptest.Must(t, err)
+	url := regexp.MustCompile(`http://\S+`).Find(welcome)
+	return running{apptest.NewClient(t, string(url)), string(welcome[:length]), stop}
+}
+
+// paste makes the purchase that was printed.
+func (r running) paste(t *testing.T) (buyer apptest.Person, saleID int64, orderID string) {
+	t.Helper()
+	command := regexp.MustCompile(`curl -X POST -H 'Authorization: (\w+)' \S+/voucher-order/seckill/(\d+)\n`).FindStringSubmatch(r.welcome)
+	if command == nil {
+		t.Fatalf("no purchase in %s", r.welcome)
+	}
+	buyer.Token = command[1]
+	saleID, _ = strconv.ParseInt(command[2], 10, 64)
+	return buyer, saleID, apptest.Data[string](r.Buy(buyer, saleID))
+}
+
+func TestTheNextRunFindsItsData(t *testing.T) {
+	t.Parallel()
+	settings := defaults(t)
+	first := start(t, settings)
+	buyer, saleID, orderID := first.paste(t)
+	sales := len(apptest.Data[[]any](first.Call(apptest.Nobody, "GET /voucher/seckill", nil)))
+	first.stop()
+
+	second := start(t, settings)
+	if _, again, _ := second.paste(t); again != saleID {
+		t.Errorf("sale %d is still open, but %d was printed", saleID, again)
+	}
+	second.Call(buyer, "GET /voucher-order/"+orderID, nil).OK()
+	shops := apptest.Data[[]any](second.Call(apptest.Nobody, "GET /shop/of/name?name=Noodle", nil))
+	if now := len(apptest.Data[[]any](second.Call(apptest.Nobody, "GET /voucher/seckill", nil))); len(shops) != 1 || now != sales {
+		t.Errorf("after a second run there are %d noodle shops, and %d sales for %d", len(shops), now, sales)
+	}
+}
+
+func TestGivenServersGetTheDemoAndANewSaleOnceItIsSoldOut(t *testing.T) {
+	t.Parallel()
+	stack, settings := apptest.New(t), defaults(t)
+	settings.Stores = stack.Settings
+	first := start(t, settings)
+	_, saleID, _ := first.paste(t)
+	if _, err := os.Stat(settings.DataDir); err == nil {
+		t.Error("private servers were started as well")
+	}
+	for _, shop := range apptest.Data[[]struct{ Images string }](first.Call(apptest.Nobody, "GET /shop/of/name", nil)) {
+		for path := range strings.SplitSeq(shop.Images, ",") {
+			if status := first.Call(apptest.Nobody, "GET "+path, nil).Status; status != http.StatusOK {
+				t.Errorf("%s: status %d", path, status)
+			}
+		}
+	}
+
+	admin, crowd := stack.Person(account.Admin), fmt.Sprintf("POST /admin/sales/%d/crowd", saleID)
+	first.Call(admin, fmt.Sprint("PUT /voucher/seckill/", saleID), apptest.Fields{"addStock": -495}).OK()
+	first.Call(stack.Person(account.Merchant, 5), crowd, nil).Refused(fault.Forbidden)
+	first.Call(admin, crowd, apptest.Fields{"buyers": 20_001}).Refused(fault.Invalid, "buyers")
+	first.Call(admin, crowd, apptest.Fields{"buyers": 500}).OK()
+	first.Call(admin, crowd, nil).Refused(fault.WrongState)
+	testkit.Eventually(t, "the crowd to empty the sale", func() bool {
+		return stack.Number(`SELECT stock FROM tb_seckill_voucher WHERE voucher_id = ?`, saleID) == 0
+	})
+	first.stop()
+
+	if _, next, _ := start(t, settings).paste(t); next == saleID {
+		t.Error("the sold-out sale was printed again")
+	}
+}
+
+func TestADatabaseWithShopsGetsNoDemoAndProductionHasNoDemoRoutes(t *testing.T) {
+	t.Parallel()
+	stack, settings := apptest.New(t), defaults(t)
+	settings.Stores = stack.Settings
+	stack.Shop()
+	run := start(t, settings)
+	if rows := stack.Number(`SELECT (SELECT COUNT(*) FROM tb_user) + (SELECT COUNT(*) FROM tb_voucher)`); rows != 0 || !strings.Contains(run.welcome, "snapup token") {
+		t.Errorf("%d rows were added, and it printed %s", rows, run.welcome)
+	}
+
+	api := stack.StartAPI()
+	if site := api.Call(apptest.Nobody, "GET /site", nil).OK().Body; !strings.Contains(site, `"dev":false`) || strings.Contains(site, "demo") {
+		t.Errorf("the site is %s", site)
+	}
+	api.Call(stack.Person(account.Admin), fmt.Sprintf("POST /admin/sales/%d/crowd", stack.Sale(api, 1)), nil).Refused(fault.NotFound, "no such route")
+}
+
+func TestItListensOnLoopbackOnly(t *testing.T) {
+	settings := defaults(t)
+	// Stores that cannot be opened keep a broken guard from listening anywhere.
+	settings.RedisURL, settings.MySQLDSN = "unusable", "unusable"
+	for _, settings.Listen = range []string{":8081", "0.0.0.0:8081", "[::]:8081", "8081"} {
+		if err := dev.Run(t.Context(), settings, zerolog.Nop(), io.Discard); err == nil || !strings.Contains(err.Error(), "--listen") {
+			t.Errorf("%s: %v", settings.Listen, err)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package browser_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"snapup/internal/apptest"
+)
+
+func card(saleID int64) string { return fmt.Sprintf(`[data-voucher="%d"]`, saleID) }
+
+func TestShopperLogsInBuysPaysAndShowsTheCode(t *testing.T) {
+	w := newTown(t)
+	b := newTab(t, w)
+	b.open("/")
+	b.see(card(w.openSale), "500 of 500 left")
+	b.press(card(w.openSale), "Snap it up")
+
+	b.fill("Phone number", "139 1234 5678")
+	b.press("main", "Send a code")
+	b.see(".note", "is filled in")
+	b.enter()
+
+	b.press(card(w.openSale), "Snap it up")
+	b.see(card(w.openSale), "499 of 500 left")
+	b.press(card(w.openSale), "Yours: pay now")
+	b.see(".deadline", "Time to pay")
+	b.press("main", "Pay ¥9.90")
+	b.press("main", "Confirm the payment")
+	b.until(`() => document.querySelector('.redeem-code path')?.getAttribute('d')`)
+	w.api.Call(w.as(merchantPhone), "POST /admin/redeem", apptest.Fields{"code": b.see(".redeem-code figcaption", "")}).OK()
+	b.see(".order .badge", "Redeemed")
+
+	t.Log("a second order is cancelled, and a third refunded")
+	b.goTo("/shops/1")
+	b.press(".ticket:not(.sale)", "Buy")
+	b.press("main", "Cancel the order")
+	b.confirm("Cancel the order")
+	b.see(".order .badge", "Cancelled")
+	b.goTo("/shops/1")
+	b.press(".ticket:not(.sale)", "Buy")
+	b.press("main", "Pay ¥45")
+	b.press("main", "Confirm the payment")
+	b.press("main", "Ask for a refund")
+	b.confirm("Refund it")
+	b.see(".order .badge", "Refunded")
+	b.press(".sections", "Orders")
+	b.until(`() => find('main .badge').map(badge => badge.textContent).sort().join() === 'Cancelled,Redeemed,Refunded'`)
+	w.Audit(w.openSale)
+}
+
+func TestShopperBrowsesPostsLikesFollowsAndReadsTheFeed(t *testing.T) {
+	w := newTown(t)
+	b := newTab(t, w)
+	b.open("/#/me")
+	b.press("main", "Demo shopper")
+	b.press("main", "Check in")
+	b.see("main", "1 in a row")
+
+	b.goTo("/")
+	b.press(".categories", "Food")
+	b.see(".shop-card:first-child", "Eighteen Folds")
+	b.press("main", "Nearby")
+	b.see(".shop-card:first-child", "Noodle Hour")
+	b.fill("Search shops", " hotpot ")
+	b.enter()
+	b.press(".grid:not(:has(> :nth-child(2)))", "Half Red")
+
+	b.press("main", "Write one")
+	b.fill("Title", "A fine evening")
+	b.fill("What was it like?", "Hot.\nVery hot.")
+	picture, err := filepath.Abs("../../internal/demo/pictures/types/ms.png")
+	apptest.Must(t, err)
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{picture}))
+	b.see(".thumbnails img", "")
+	b.press("main", "Publish")
+	b.see("h1", "A fine evening")
+	b.see(".shop-card", "Half Red")
+	b.until(`() => document.querySelector('.gallery img')?.naturalWidth`)
+
+	b.press(".sections", "Posts")
+	b.press("main", "Missed the last ferry")
+	b.press("main article.narrow", "Like 2")
+	b.see(".like[aria-pressed=true]", "3")
+	b.fill("Add a comment", "See you there")
+	b.enter()
+	b.see(".comment", "See you there")
+	b.press("main", "Demo Cat")
+	b.see(".halves", "Demo Rabbit") // whom both follow
+	b.press(".profile", "Follow")
+	b.see(".profile", "2 followers")
+
+	w.api.Call(w.as("19900000007"), "POST /blog", apptest.Fields{"shopId": 1, "title": "Fresh from the cat", "content": "Purr."}).OK()
+	b.until(`async () => (await (await fetch('/blog/of/follow?lastId=' + Date.now(), {headers: {authorization: localStorage['snapup.token.storefront']}})).text()).includes('Purr')`)
+	b.goTo("/posts?tab=following")
+	b.see(".post-card:first-child", "Fresh from the cat")
+	b.until(`() => (scrollTo(0, 1e6), find('.post-card', 'one-yuan cake').length)`)
+
+	t.Log("a password works once it is set, and the language can be changed")
+	b.goTo("/me/settings")
+	b.fill("New password", " long enough secret")
+	b.enter()
+	b.press("main", "Log out")
+	b.press("main", "With a password")
+	b.fill("Phone number", shopperPhone)
+	b.fill("Password", " long enough secret")
+	b.enter()
+	b.see("h1", "Demo Shopper")
+	b.press(".top", "中文")
+	b.see("main", "今日已签")
+}
