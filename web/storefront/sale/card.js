@@ -75,7 +75,7 @@ function buyersView(phase, { step, refusal, order, buy }, waiting, now) {
     return [buyButton(t('轮到你了，立即抢购', 'Your turn: snap it up')), problem,
       html`<small class="muted" aria-live="off">${t('为你保留', 'Held for you for')} <b class="number">${countdown(offerLeft)}</b></small>`];
   }
-  if (phase === 'soldOut') return [waitingView(waiting), ending];
+  if (phase === 'soldOut') return [waitingView(waiting, buy), ending];
   return [buyButton(step === 'busy' ? t('人太多了，再试一次', 'Busy: try again') : t('立即抢购', 'Snap it up')), problem];
 }
 
@@ -92,9 +92,13 @@ function held({ id, state }) {
   return html`<a class="button good" href="#/orders/${id}">${icon('check')}${text}</a>`;
 }
 
-/** @param {ReturnType<typeof useWaitingList>} waiting */
-function waitingView({ state, place, join, leave }) {
-  if (state !== 'waiting') return html`<${Action} run=${() => sentToLogin() || join()}>${t('已抢光，加入候补', 'Sold out: join the waiting list')}<//>`;
+/**
+ * @param {ReturnType<typeof useWaitingList>} waiting
+ * @param {() => void} buy which, for someone who turns out to hold an order, only finds it
+ */
+function waitingView({ state, place, join, leave }, buy) {
+  const joinUnlessHolder = () => join().catch((error) => (codeOf(error) === 'already_bought' ? buy() : Promise.reject(error)));
+  if (state !== 'waiting') return html`<${Action} run=${() => sentToLogin() || joinUnlessHolder()}>${t('已抢光，加入候补', 'Sold out: join the waiting list')}<//>`;
   return html`<div class="line">
     <div class="grow"><${Note}>${t(`候补第 ${place} 位`, `You are number ${place} in line`)}<//></div>
     <${Action} run=${leave}>${t('退出', 'Leave')}<//>
