@@ -22,7 +22,7 @@ declare namespace Api {
     id: number; shopId: number; shopName?: string; title: string; subTitle?: string; rules?: string;
     payValue: number; actualValue: number; type: 0 | 1; status: number; payWithinSeconds?: number;
   }
-  interface SaleFacts { stock: number; total: number; paused?: boolean; beginTime: string; endTime: string }
+  interface SaleFacts { stock: number; total: number; paused?: boolean; withdrawn?: boolean; beginTime: string; endTime: string }
   interface Sale extends Voucher, SaleFacts {}
   interface SaleStatus extends SaleFacts { waiting: number; now: string }
   interface Waiting { state: 'none' | 'waiting' | 'offered'; place?: number; offerUntil?: string }

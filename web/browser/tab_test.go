@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	patience     = time.Minute
+	patience     = 20 * time.Second
 	lookInterval = 40 * time.Millisecond
 )
 

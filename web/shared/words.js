@@ -51,7 +51,7 @@ export const typeName = ({ name }) => t(name, englishTypes.get(name) ?? name);
  * @returns {Phase}
  */
 export function phaseOf(sale, now) {
-  if (now >= Date.parse(sale.endTime)) return 'ended';
+  if (sale.withdrawn || now >= Date.parse(sale.endTime)) return 'ended';
   if (sale.paused) return 'paused';
   if (now < Date.parse(sale.beginTime)) return 'upcoming';
   return sale.stock > 0 ? 'open' : 'soldOut';

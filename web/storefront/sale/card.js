@@ -22,8 +22,7 @@ export function SaleCard({ sale }) {
   const [ref, inView] = useInView();
   const status = useLoad(() => fetchStatus(sale.id), [sale.id], (known) => (inView ? pausesMs[phaseOf(known ?? sale, now)] : 0));
   const live = status.data ?? sale;
-  const withdrawn = ['not_found', 'ended'].includes(codeOf(status.error));
-  const phase = withdrawn ? 'ended' : phaseOf(live, now);
+  const phase = phaseOf(live, now);
   const waiting = useWaitingList(sale.id, status.data?.waiting ?? 0);
   const purchase = usePurchase(sale.id, () => {
     status.reload();
@@ -41,7 +40,7 @@ export function SaleCard({ sale }) {
       </small>
       ${stockMeter(live)}
       <div class="stack tight" aria-live="polite">${buyersView(phase, purchase, waiting, now)}</div>
-      ${!!status.error && !withdrawn && html`<small class="muted">${t('库存暂时无法更新', 'The stock shown may be out of date')}</small>`}
+      ${!!status.error && html`<small class="muted">${t('库存暂时无法更新', 'The stock shown may be out of date')}</small>`}
     </div>
   </article>`;
 }
