@@ -130,7 +130,7 @@ func (b *tab) until(function string, args ...any) string {
 		}
 		if ctx.Err() != nil {
 			shown, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`location.href + '\n' + document.body.innerText`))
-			b.t.Fatalf("still waiting for %s with %s (%v) on %s", function, encoded, err, shown)
+			b.t.Fatalf("still waiting with %s (%v) on %s", encoded, err, strings.Join(strings.Fields(shown), " "))
 		}
 		time.Sleep(lookInterval)
 	}

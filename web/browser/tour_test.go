@@ -87,3 +87,16 @@ func (b *tab) photograph(name string) {
 	apptest.Must(b.t, err)
 	apptest.Must(b.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o644))
 }
+
+func TestReferenceShowsInputsOutputsAndRefusalCodes(t *testing.T) {
+	b := newTab(t, newTown(t))
+	b.open("/docs")
+	b.press("main", "Refusal codes")
+	b.see("td", "already_bought")
+	b.fill("Filter", "post /voucher/seckill")
+	b.seeNo("summary", "/user/login")
+	b.press("main", "Create a flash sale")
+	b.see(".fields li", "payWithinSeconds")
+	b.see(".fields li", "data integer")
+	b.photograph("reference-route")
+}

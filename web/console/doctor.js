@@ -23,7 +23,7 @@ export function DoctorPage() {
       ${table(all.toSorted((a, b) => worstFirst.indexOf(a.level) - worstFirst.indexOf(b.level)), [
         [t('检查项', 'Check'), (finding) => html`<b>${finding.check}</b>`],
         [t('结果', 'Result'), (finding) => levels[finding.level]],
-        [t('详情', 'Finding'), (finding) => html`<span lang="en">${finding.detail}</span>${finding.fix && html`<small class="muted">${t('建议：', 'To fix: ')}${finding.fix}</small>`}`],
+        [t('详情', 'Finding'), (finding) => html`<div class="detail">${finding.detail}${finding.fix && html`<small class="muted">${t('建议：', 'To fix: ')}${finding.fix}</small>`}</div>`],
       ])}`)}
   </div>`;
 }

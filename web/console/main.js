@@ -84,7 +84,7 @@ function Layout() {
         </div>`}
         <a class="button quiet to-storefront" href="/">${icon('home')}${t('顾客端', 'Storefront')}</a>
         <${LanguageSwitch} />
-        ${user && html`<${Action} class="button quiet" run=${logOut}>${icon('close')}${t('退出', 'Log out')}<//>`}
+        ${user && html`<${Action} class="button quiet" run=${logOut}>${icon('exit')}${t('退出', 'Log out')}<//>`}
       </div>
     </header>
     <main tabindex="-1"><${WithSession} content=${Content} /></main>`;

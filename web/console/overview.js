@@ -7,7 +7,7 @@ import { icon } from '../shared/icons.js';
 import { t } from '../shared/language.js';
 import { useLoad, whenLoaded } from '../shared/load.js';
 import { Empty } from '../shared/states.js';
-import { phaseOf } from '../shared/words.js';
+import { liveliestFirst, phaseOf } from '../shared/words.js';
 import { Chart, colours } from './chart.js';
 import { tiles } from './parts.js';
 import { voucherTable } from './sales/list.js';
@@ -20,10 +20,10 @@ export function OverviewPage() {
     <${Heading} title=${t('概览', 'Overview')}>
       <a class="button primary" href="#/sales/new">${icon('plus')}${t('新建秒杀', 'New sale')}</a>
     <//>
-    <h2>${t('进行中和即将开始的秒杀', 'Sales running and to come')}</h2>
+    <div class="row apart"><h2>${t('最近的秒杀', 'Recent sales')}</h2><a class="link" href="#/sales">${t('全部', 'See all')}</a></div>
     ${whenLoaded(sales, (all) => {
       const current = all.filter((sale) => sale.status === 1 && phaseOf(sale, serverNow()) !== 'ended');
-      return current.length ? voucherTable(current) : html`<${Empty} icon="bolt" title=${t('现在没有秒杀', 'No sale is running')} />`;
+      return current.length ? voucherTable(liveliestFirst(current, serverNow())) : html`<${Empty} icon="bolt" title=${t('最近的秒杀都已结束，或还没有创建', 'No recent sale is still running')} />`;
     })}
     <h2>${t(`近 ${days} 天`, `The last ${days} days`)}</h2>
     <${DailyOrders} />

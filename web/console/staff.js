@@ -45,7 +45,7 @@ export function StaffPage() {
   /** @param {Api.StaffMember} member */
   const remove = (member) => ask({
     title: t(`移除 ${member.nickName}？`, `Remove ${member.nickName}?`), label: t('移除', 'Remove'), danger: true,
-    text: t('账号会保留为普通顾客，立即失去后台权限。', 'The account stays as a shopper’s, and loses the console at once.'),
+    text: t('账号会保留为普通顾客，立即失去后台权限。', 'They keep their account as a shopper, and lose the console at once.'),
     submit: () => appoint({ userId: member.id, role: 'shopper' }),
   });
 

@@ -28,7 +28,7 @@ const tones = new Map([['GET', 'info'], ['POST', 'good'], ['PUT', 'warn'], ['DEL
 function Layout() {
   const spec = useLoad(/** @returns {Promise<Spec>} */ async () => (await fetch('/openapi.json')).json(), []);
   return html`
-    <header class="row apart"><${Brand} suffix="API" /><div class="row"><a class="button quiet" href="/openapi.json">openapi.json</a><${LanguageSwitch} /></div></header>
+    <header class="row apart"><${Brand} suffix="API" /><div class="row"><a class="button quiet" href="/openapi.json">JSON</a><${LanguageSwitch} /></div></header>
     <main tabindex="-1" class="stack">${whenLoaded(spec, (found) => html`<${Reference} spec=${found} />`)}</main>`;
 }
 

@@ -34,13 +34,13 @@ export function ago(time) {
 }
 
 /**
- * Time left, as in "04:59" or "2d 03:04:59".
+ * Time left, as in "00:04:59" or "2d 03:04:59".
  * @param {number} ms
  */
 export function countdown(ms) {
   const seconds = Math.max(0, Math.ceil(ms / 1000));
   const days = Math.floor(seconds / 86_400);
-  const clock = new Date((seconds % 86_400) * 1000).toISOString().slice(seconds < 3600 ? 14 : 11, 19);
+  const clock = new Date((seconds % 86_400) * 1000).toISOString().slice(11, 19);
   return days ? `${days}${t('天', 'd')} ${clock}` : clock;
 }
 

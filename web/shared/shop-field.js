@@ -10,6 +10,12 @@ const typingPauseMs = 250;
 /** @param {string} shopIds the value of a ShopField */
 export const chosenShops = (shopIds = '') => shopIds.split(',').filter(Boolean).map(Number);
 
+/** @param {string} shopIds the value of a ShopField that must name one shop */
+export function chosenShop(shopIds) {
+  if (!shopIds) throw new Error(t('请选择一家店铺', 'Choose a shop'));
+  return chosenShops(shopIds)[0];
+}
+
 /**
  * Finds shops by name, and gives its form the ids of those chosen under `shopIds`.
  * @param {{label: string, route: string, initial?: Api.Shop[], several?: boolean}} props

@@ -57,6 +57,17 @@ export function phaseOf(sale, now) {
   return sale.stock > 0 ? 'open' : 'soldOut';
 }
 
+/**
+ * Puts what can be bought first.
+ * @param {Api.Sale[]} sales
+ * @param {number} now the server's time
+ */
+export function liveliestFirst(sales, now) {
+  /** @param {Api.Sale} sale */
+  const rank = (sale) => ['open', 'upcoming', 'soldOut', 'paused', 'ended'].indexOf(phaseOf(sale, now));
+  return sales.toSorted((a, b) => rank(a) - rank(b) || a.id - b.id);
+}
+
 /** @param {Phase} phase */
 export const phaseBadge = (phase) => ({
   upcoming: badge(t('即将开抢', 'Upcoming'), 'info'),

@@ -5,7 +5,7 @@ import { go, redirect } from '../shared/router.js';
 import { me } from '../shared/session.js';
 
 export const ShopperLogin = () => html`<${Login} roles=${['shopper']} title=${t('欢迎来抢', 'Welcome')}
-  hint=${t('登录后即可抢购、发笔记。首次登录自动注册。', 'Log in to buy and to post. Your first login makes your account.')} />`;
+  hint=${t('登录即可抢购，新手机号自动注册。', 'Log in to buy and to post. Your first login makes your account.')} />`;
 
 /**
  * Shows the login in a page's place until there is one.

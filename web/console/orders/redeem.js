@@ -18,7 +18,7 @@ export function RedeemPage() {
     form.reset();
   }
   return html`<div class="stack sheet">
-    <${Heading} title=${t('核销', 'Redeem')} hint=${t('输入顾客的券码，或用扫码枪扫描。', 'Type the customer’s code, or scan it with a barcode reader.')} />
+    <${Heading} title=${t('核销', 'Redeem')} hint=${t('输入顾客的券码，或用扫码枪扫描。', 'Type the code, or scan it with a barcode reader.')} />
     <div class="card"><${Form} layout="inline" submit=${redeem} label=${t('核销', 'Redeem')}>
       <${Field} label=${t('券码', 'Code')} id="redeem-code" name="code" class="mono" autocomplete="off" autocapitalize="characters" spellcheck=${false} required />
     <//></div>

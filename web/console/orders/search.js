@@ -26,7 +26,7 @@ export function OrdersPage({ query }) {
   const states = Object.entries(orderStates()).filter(([state]) => state !== 'queued').map(([state, [text]]) => [state, text]);
   return html`<div class="stack">
     <${Heading} title=${t('订单', 'Orders')}>
-      <a class="button" href="#${withQuery('/orders/timeline', { phone: filter.phone })}">${t('买家时间线', 'A buyer’s timeline')}</a>
+      <a class="button" href="#${withQuery('/orders/timeline', { phone: filter.phone })}">${t('买家时间线', 'Buyer timeline')}</a>
       ${(voucherId || shopId) && html`<${ExportButton} query=${voucherId ? { voucherId } : { shopId }} />`}
     <//>
     <${Form} key=${String(query)} layout="inline" tone="dark" submit=${search} label=${t('查找', 'Find')}>

@@ -7,7 +7,7 @@ import { t } from '../../shared/language.js';
 import { useLoad, whenLoaded } from '../../shared/load.js';
 import { redirect } from '../../shared/router.js';
 import { me } from '../../shared/session.js';
-import { chosenShops, ShopField } from '../../shared/shop-field.js';
+import { chosenShop, ShopField } from '../../shared/shop-field.js';
 import { toast } from '../../shared/toast.js';
 import { instant, timeFields } from './times.js';
 
@@ -26,7 +26,7 @@ export function NewVoucherPage({ query }) {
   /** @param {Values} values */
   async function create(values) {
     const { title, subTitle, rules } = values;
-    const voucher = { title, subTitle, rules, shopId: chosenShops(values.shopIds)[0], payValue: fen(values.price), actualValue: fen(values.worth) };
+    const voucher = { title, subTitle, rules, shopId: chosenShop(values.shopIds), payValue: fen(values.price), actualValue: fen(values.worth) };
     if (isSale) {
       redirect(`/sales/${await send('POST /voucher/seckill', {
         ...voucher, stock: Number(values.stock), beginTime: instant(values.beginTime), endTime: instant(values.endTime),

@@ -24,12 +24,10 @@ export function SalePage({ id }) {
   return whenLoaded(sale, (found) => html`<div class="stack">
     <${Heading} title=${found.title} back="/sales" hint=${html`${statusBadge(found)}
       ${` ${found.shopName} · ${yuan(found.payValue)} · ${dateTime(found.beginTime)} – ${dateTime(found.endTime)}`}`} />
-    <div class="row apart">
-      <div class="row">${found.status === 1 && saleControls(found, changed)}</div>
-      <div class="row">
-        <a class="button" href="#/orders?voucherId=${id}">${t('订单', 'Orders')}</a>
-        <${ExportButton} query=${{ voucherId: id }} />
-      </div>
+    <div class="row">
+      ${found.status === 1 && saleControls(found, changed)}
+      <a class="button" href="#/orders?voucherId=${id}">${t('订单', 'Orders')}</a>
+      <${ExportButton} query=${{ voucherId: id }} />
     </div>
     ${staleWarning(sale, stock, live)}
     <section class="card stack">${whenLoaded(stock, breakdown)}</section>

@@ -24,7 +24,7 @@ export const OrdersPage = () => html`<div class="stack narrow">
 const orderCard = (order) => html`<a key=${order.id} class="card line lift" href="#/orders/${order.id}">
   <div class="grow">
     <h3>${order.title}</h3>
-    <small class="muted">${order.shopName} · ${dateTime(order.createTime)}</small>
+    <p class="figures"><span>${order.shopName}</span><span class="number">${dateTime(order.createTime)}</span></p>
     <${Deadline} order=${order} />
   </div>
   <div class="order-sum">${orderBadge(order.state)}<b class="number">${yuan(order.payValue)}</b></div>

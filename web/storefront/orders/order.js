@@ -51,7 +51,7 @@ export function OrderPage({ id }) {
 /** @param {Api.Order} order */
 const explanation = ({ state }) => ({
   queued: t('这一份已经是你的，订单正在写入。', 'The unit is yours. The order is being written down.'),
-  unpaid: t('这一份为你保留着，支付后即可获得券码。', 'It is being kept for you. Pay to get your code.'),
+  unpaid: t('这一份为你保留着，支付后即可获得券码。', 'It is kept for you. Pay to get your code.'),
   paid: t('到店后向店员出示此码。', 'Show this code at the counter.'),
   redeemed: t('已在店内使用。', 'It has been used at the shop.'),
   cancelled: t('订单已取消。', 'The order is cancelled.'),

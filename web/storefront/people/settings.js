@@ -45,15 +45,15 @@ export function SettingsPage() {
 
 /** @param {{hasPassword: boolean}} props */
 function Password({ hasPassword }) {
-  const [byCode, setByCode] = useState(!hasPassword);
+  const [byCode, setByCode] = useState(false);
   /** @param {Values} values */
   const submit = ({ password, oldPassword, code }) => save('PUT /user/password', { password, oldPassword, code });
   return html`<section class="card stack">
     <h2>${hasPassword ? t('修改密码', 'Change your password') : t('设置密码', 'Set a password')}</h2>
     <${Form} submit=${submit} label=${t('保存密码', 'Save the password')}
-      beside=${!byCode && html`<button type="button" class="button quiet" onClick=${() => setByCode(true)}>${t('忘记了，改用验证码', 'Forgot it? Use a code')}</button>`}>
+      beside=${hasPassword && !byCode && html`<button type="button" class="button quiet" onClick=${() => setByCode(true)}>${t('忘记了，改用验证码', 'Forgot it? Use a code')}</button>`}>
       ${byCode ? html`<${PhoneField} /><${CodeField} />`
-        : html`<${Field} label=${t('当前密码', 'Present password')} name="oldPassword" type="password" autocomplete="current-password" required />`}
+        : hasPassword && html`<${Field} label=${t('当前密码', 'Present password')} name="oldPassword" type="password" autocomplete="current-password" required />`}
       <${Field} label=${t('新密码', 'New password')} name="password" type="password" autocomplete="new-password" required />
     <//>
   </section>`;

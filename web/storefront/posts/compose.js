@@ -6,7 +6,7 @@ import { t } from '../../shared/language.js';
 import { useLoad, whenLoaded } from '../../shared/load.js';
 import { PictureField } from '../../shared/pictures.js';
 import { redirect } from '../../shared/router.js';
-import { chosenShops, ShopField } from '../../shared/shop-field.js';
+import { chosenShop, ShopField } from '../../shared/shop-field.js';
 
 /** @param {PageProps} props */
 export function ComposePage({ query }) {
@@ -14,7 +14,7 @@ export function ComposePage({ query }) {
   const shops = useLoad(async () => (shopId ? [await get(`/shop/${encodeURIComponent(shopId)}`)] : []), [shopId]);
   /** @param {Values} values */
   async function publish({ title, content, images, shopIds }) {
-    redirect(`/posts/${await send('POST /blog', { title, content, images, shopId: chosenShops(shopIds)[0] })}`);
+    redirect(`/posts/${await send('POST /blog', { title, content, images, shopId: chosenShop(shopIds) })}`);
   }
   return html`<div class="stack narrow">
     <${Heading} title=${t('写笔记', 'Write a post')} back="/posts" />

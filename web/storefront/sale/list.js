@@ -6,11 +6,10 @@ import { t } from '../../shared/language.js';
 import { endless, numbered } from '../../shared/list.js';
 import { useLoad, whenLoaded } from '../../shared/load.js';
 import { Empty } from '../../shared/states.js';
-import { phaseOf } from '../../shared/words.js';
+import { liveliestFirst } from '../../shared/words.js';
 import { SaleCard } from './card.js';
 
 const featured = 6;
-const phaseOrder = ['open', 'upcoming', 'soldOut', 'paused', 'ended'];
 
 /** @param {Api.Sale[]} sales */
 const cards = (sales) => html`<div class="grid">${sales.map((sale) => html`<${SaleCard} key=${sale.id} sale=${sale} />`)}</div>`;
@@ -18,9 +17,7 @@ const cards = (sales) => html`<div class="grid">${sales.map((sale) => html`<${Sa
 const noSales = () => html`<${Empty} icon="bolt" title=${t('现在没有秒杀', 'No flash sales right now')} hint=${t('稍后再来看看。', 'Look in again later.')} />`;
 
 export function FeaturedSales() {
-  /** @param {Api.Sale} sale */
-  const rank = (sale) => phaseOrder.indexOf(phaseOf(sale, serverNow()));
-  const sales = useLoad(async () => /** @type {Api.Sale[]} */ (await get('/voucher/seckill')).sort((a, b) => rank(a) - rank(b)), []);
+  const sales = useLoad(async () => liveliestFirst(await get('/voucher/seckill'), serverNow()), []);
   return whenLoaded(sales, (all) => (all.length ? cards(all.slice(0, featured)) : noSales()));
 }
 
