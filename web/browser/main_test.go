@@ -35,6 +35,7 @@ type town struct {
 
 func newTown(t *testing.T) *town {
 	t.Helper()
+	t.Parallel()
 	w := &town{Stack: apptest.New(t)}
 	w.api = w.StartAPI(func(s *app.APISettings) { s.Dev, s.Uploads.Dir = true, t.TempDir() })
 	w.StartWorker()

@@ -62,7 +62,7 @@ func newTab(t *testing.T, w *town) *tab {
 		listening.Wait()
 	})
 	b.resize(390, 844)
-	b.open("/healthz")
+	b.open("/docs") // any page, to reach the storage of the site
 	b.speak("en")
 	return b
 }
