@@ -39,7 +39,7 @@ declare namespace Api {
   interface StaffOrder extends Order { userId: number; nickName?: string; phone?: string }
   interface OrderEvent { time: string; orderId?: string; voucherId: number; title: string; event: string; actor: string; actorName?: string; reason?: string }
   interface Day { date: string; orders: number; paid: number; revenue: number }
-  interface LogEntry { time: string; userId: number; nickName: string; action: string; detail: string; result: string }
+  interface LogEntry { time: string; userId: number; nickName: string; action: string; detail: string; subject?: string; result: string }
 
   interface Stream { name: string; backlog: number; pending: number; oldestAgeMs: number; workers?: { name: string; pending: number; idleMs: number; live: boolean }[] }
   interface DeadLetter { entryId: string; reason: string; orderId: string; userId: string; voucherId: string; time: string }

@@ -18,3 +18,8 @@ func (a *API) wireDemo(_ context.Context, s *httpapi.Services) error {
 	}
 	return nil
 }
+
+// PrepareDemo seeds the demo data, or renews it, through this instance while it runs.
+func (a *API) PrepareDemo(ctx context.Context) (*demo.Opening, error) {
+	return demo.Stage{API: a.Server, DB: a.DB, Sessions: a.Sessions, Sales: a.Sales}.Prepare(ctx)
+}

@@ -57,10 +57,14 @@ func (c caller) call(ctx context.Context, route string, body fields, result any)
 	return nil
 }
 
-// callPatiently asks again while the API is busy, as it is for a moment after a start.
 func (c caller) callPatiently(ctx context.Context, route string, body fields, result any) error {
+	return patiently(ctx, func() error { return c.call(ctx, route, body, result) })
+}
+
+// patiently tries again while the API is busy, as it is for a moment after a start.
+func patiently(ctx context.Context, try func() error) error {
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		err := c.call(ctx, route, body, result)
+		err := try()
 		if err != nil && fault.CodeOf(err) != fault.Busy {
 			err = backoff.Permanent(err)
 		}

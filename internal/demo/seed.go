@@ -8,6 +8,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/account"
+	"snapup/internal/sale"
 )
 
 // Stage is a running API and its stores.
@@ -15,6 +16,7 @@ type Stage struct {
 	API      http.Handler
 	DB       *sqlx.DB
 	Sessions *account.Sessions
+	Sales    *sale.Service
 }
 
 // Opening is what a newcomer can try first.
@@ -50,8 +52,11 @@ func (s Stage) Prepare(ctx context.Context) (*Opening, error) {
 		return nil, err
 	}
 	opening.Token = buyer.token
-	// After a restart of Redis the sale is closed for a moment, and this route is busy for just as long.
-	return opening, buyer.callPatiently(ctx, fmt.Sprintf("GET /voucher/seckill/%d/waiting", opening.SaleID), nil, nil)
+	// After a restart of Redis the sale is closed for a moment, and its waiting list for just as long.
+	return opening, patiently(ctx, func() error {
+		_, err := s.Sales.PlaceOf(ctx, opening.SaleID, buyer.userID)
+		return err
+	})
 }
 
 func (s Stage) logIn(ctx context.Context, who account.Appointment) (caller, error) {

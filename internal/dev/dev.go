@@ -14,7 +14,6 @@ import (
 
 	"snapup/internal/app"
 	"snapup/internal/config"
-	"snapup/internal/demo"
 	"snapup/internal/localstack"
 )
 
@@ -100,7 +99,7 @@ func serve(ctx context.Context, settings Settings, log zerolog.Logger, out io.Wr
 	programs.Go(func() error { return api.Run(running) })
 	programs.Go(func() error { return app.RunWorker(running, worker, log) })
 	programs.Go(func() error {
-		opening, err := demo.Stage{API: api.Server, DB: api.DB, Sessions: api.Sessions}.Prepare(running)
+		opening, err := api.PrepareDemo(running)
 		if err != nil {
 			return fmt.Errorf("prepare the demo data: %w", err)
 		}

@@ -11,7 +11,6 @@ import (
 
 	"snapup/internal/app"
 	"snapup/internal/apptest"
-	"snapup/internal/demo"
 	"snapup/internal/sale"
 	"snapup/internal/testkit"
 )
@@ -39,7 +38,7 @@ func newTown(t *testing.T) *town {
 	w := &town{Stack: apptest.New(t)}
 	w.api = w.StartAPI(func(s *app.APISettings) { s.Dev, s.Uploads.Dir = true, t.TempDir() })
 	w.StartWorker()
-	opening, err := demo.Stage{API: w.api.Server, DB: w.DB, Sessions: w.api.Sessions}.Prepare(t.Context())
+	opening, err := w.api.PrepareDemo(t.Context())
 	apptest.Must(t, err)
 	w.meddle(w.api.ServeHTTP)
 	proxy := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) { (*w.meddler.Load())(rw, r) }))

@@ -18,7 +18,7 @@ import { Failure, Loading } from './states.js';
 export const numbered = (path, query) => async (current = 1) => ({ items: (await get(path, { ...query, current })) ?? [], next: current + 1 });
 
 /**
- * Renders a list that grows as the reader nears its end, until a page comes back empty.
+ * Renders a list that grows as the reader nears its end, until a page brings nothing new.
  * @template T
  * @param {object} list
  * @param {unknown[]} list.deps start the list afresh when they change
@@ -35,7 +35,7 @@ function Endless({ source, render, empty }) {
   // Rows move between numbered pages while someone reads.
   const seen = new Set(earlier.items.map((item) => item.id));
   const items = [...earlier.items, ...(page.data?.items ?? []).filter((item) => item.id === undefined || !seen.has(item.id))];
-  const ended = page.data?.items.length === 0;
+  const ended = page.ready && items.length === earlier.items.length;
   return html`
     ${items.length ? render(items) : ended && empty}
     ${page.error ? html`<${Failure} error=${page.error} retry=${page.reload} />` : !page.ready && html`<${Loading} small=${items.length > 0} />`}
