@@ -4,6 +4,8 @@ package browser_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"sync/atomic"
 	"testing"
 
@@ -29,6 +31,7 @@ type town struct {
 	api      *apptest.API
 	url      string
 	openSale int64
+	forward  http.HandlerFunc
 	meddler  atomic.Pointer[http.HandlerFunc]
 }
 
@@ -40,7 +43,12 @@ func newTown(t *testing.T) *town {
 	w.StartWorker()
 	opening, err := w.api.PrepareDemo(t.Context())
 	apptest.Must(t, err)
-	w.meddle(w.api.ServeHTTP)
+	w.forward = (&httputil.ReverseProxy{
+		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: w.api.Addr}) },
+		Transport:    w.api.HTTP.Transport,
+		ErrorHandler: func(rw http.ResponseWriter, _ *http.Request, _ error) { rw.WriteHeader(http.StatusBadGateway) },
+	}).ServeHTTP
+	w.meddle(w.forward)
 	proxy := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) { (*w.meddler.Load())(rw, r) }))
 	t.Cleanup(proxy.Close)
 	w.url, w.openSale = proxy.URL, opening.SaleID

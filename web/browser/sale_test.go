@@ -22,7 +22,7 @@ func (w *town) onPurchase(handler http.HandlerFunc) {
 			handler(rw, r)
 			return
 		}
-		w.api.ServeHTTP(rw, r)
+		w.forward(rw, r)
 	})
 }
 
@@ -60,10 +60,10 @@ func TestTheButtonTellsTheTruth(t *testing.T) {
 	var lost atomic.Bool
 	w.onPurchase(func(rw http.ResponseWriter, r *http.Request) {
 		if lost.Swap(true) {
-			w.api.ServeHTTP(rw, r)
+			w.forward(rw, r)
 			return
 		}
-		w.api.ServeHTTP(httptest.NewRecorder(), r)
+		w.forward(httptest.NewRecorder(), r)
 		w.api.Call(admin, fmt.Sprint("PUT /voucher/seckill/", id), apptest.Fields{"paused": true})
 		<-r.Context().Done()
 	})
@@ -82,7 +82,7 @@ func TestTheButtonTellsTheTruth(t *testing.T) {
 	b.press(".sale", "Snap it up")
 	b.see(".sale button", "Finding out")
 	b.see(".sale .note", "cannot tell yet")
-	w.meddle(w.api.ServeHTTP)
+	w.meddle(w.forward)
 	b.press(".sale", "Check again")
 	b.see(".sale a", "Yours")
 
@@ -119,7 +119,7 @@ func TestWatchingASaleAsksOnlyForItsStatusAndWithoutAToken(t *testing.T) {
 		} else if polls.Load() > 1 { // by then the page has finished loading
 			others.Add(1)
 		}
-		w.api.ServeHTTP(rw, r)
+		w.forward(rw, r)
 	})
 	testkit.Eventually(t, "five polls", func() bool { return polls.Load() >= 5 })
 	if others.Load() > 0 {
