@@ -15,7 +15,7 @@ export function HomePage() {
   return html`<div class="stack loose">
     <section class="hero">
       <h1>${t('街坊好店，准点开抢', 'Good things nearby, going fast')}</h1>
-      <p>${t('限量好券先到先得，每人一份。', 'Limited vouchers from local shops. First come, one each.')}</p>
+      <p>${t('限量好券先到先得，每人一份。', 'Local vouchers, while they last.')}</p>
       <${Search} />
     </section>
     ${whenLoaded(types, (all) => html`<nav class="categories" aria-label=${t('分类', 'Categories')}>

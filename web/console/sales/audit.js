@@ -10,7 +10,7 @@ import { Note } from '../../shared/states.js';
 const ordersShown = 20;
 
 /**
- * An audit reads every order of the sale, so it runs once and then on request.
+ * An audit reads every order of the sale, so it is never polled.
  * @param {{id: string}} props
  */
 export function Audit({ id }) {

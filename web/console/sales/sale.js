@@ -1,9 +1,11 @@
 import { get } from '../../shared/api.js';
+import { serverNow } from '../../shared/clock.js';
 import { Heading } from '../../shared/controls.js';
 import { count, dateTime, duration, yuan } from '../../shared/format.js';
-import { html } from '../../shared/html.js';
+import { html, useState } from '../../shared/html.js';
 import { t } from '../../shared/language.js';
 import { useLoad, whenLoaded } from '../../shared/load.js';
+import { phaseOf } from '../../shared/words.js';
 import { Chart, colours } from '../chart.js';
 import { ExportButton } from '../orders/export.js';
 import { staleWarning } from '../parts.js';
@@ -17,6 +19,7 @@ export function SalePage({ id }) {
   const sale = useLoad(/** @returns {Promise<Api.Sale>} */ () => get(`/voucher/${id}`), [id], () => 2000);
   const stock = useLoad(/** @returns {Promise<Api.Stock>} */ () => get(`/voucher/seckill/${id}/stock`), [id], () => 2000);
   const live = useLoad(/** @returns {Promise<{points: Api.LivePoint[]}>} */ () => get(`/admin/sales/${id}/live`), [id], () => 1000);
+  const [seconds, setSeconds] = useState(30);
   function changed() {
     sale.reload();
     stock.reload();
@@ -24,15 +27,20 @@ export function SalePage({ id }) {
   return whenLoaded(sale, (found) => html`<div class="stack">
     <${Heading} title=${found.title} back="/sales" hint=${html`${statusBadge(found)}
       ${` ${found.shopName} · ${yuan(found.payValue)} · ${dateTime(found.beginTime)} – ${dateTime(found.endTime)}`}`} />
-    <div class="row">
-      ${found.status === 1 && saleControls(found, changed)}
-      <a class="button" href="#/orders?voucherId=${id}">${t('订单', 'Orders')}</a>
-      <${ExportButton} query=${{ voucherId: id }} />
+    <div class="row apart">
+      <div class="row">
+        ${found.status === 1 && saleControls(found, changed)}
+        <a class="button" href="#/orders?voucherId=${id}">${t('订单', 'Orders')}</a>
+        <${ExportButton} query=${{ voucherId: id }} />
+      </div>
+      <div class="tabs" role="group" aria-label=${t('图表的时间范围', 'Span of the charts')}>
+        ${[30, 120].map((span) => html`<button aria-pressed=${span === seconds} onClick=${() => setSeconds(span)}>${duration(span * 1000)}</button>`)}
+      </div>
     </div>
     ${staleWarning(sale, stock, live)}
     <section class="card stack">${whenLoaded(stock, breakdown)}</section>
-    ${whenLoaded(live, ({ points }) => charts(points))}
-    <${Audit} id=${id} />
+    ${whenLoaded(live, ({ points }) => charts(points.slice(-seconds)))}
+    <${Audit} key=${phaseOf(found, serverNow())} id=${id} />
   </div>`);
 }
 
