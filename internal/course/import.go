@@ -85,11 +85,10 @@ func (im Importer) keys(ctx context.Context, pattern string) (keys []string, err
 	var mu sync.Mutex
 	err = redisx.EachMaster(ctx, im.Redis, func(ctx context.Context, node *redis.Client) error {
 		scan := node.Scan(ctx, 0, pattern, chunkSize).Iterator()
-		for scan.Next(ctx) {
-			mu.Lock()
-			keys = append(keys, scan.Val())
-			mu.Unlock()
-		}
+		found := slices.Collect(scan.Vals(ctx))
+		mu.Lock()
+		defer mu.Unlock()
+		keys = append(keys, found...)
 		return scan.Err()
 	})
 	slices.Sort(keys)

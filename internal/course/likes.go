@@ -93,16 +93,14 @@ func (im Importer) readLikers(ctx context.Context, key string, report *Report) (
 		return nil, err
 	case kind == "zset":
 		scan := im.Redis.ZScan(ctx, key, 0, "", chunkSize).Iterator()
-		for scan.Next(ctx) {
-			member := scan.Val()
-			scan.Next(ctx)
-			scores[member], _ = strconv.ParseFloat(scan.Val(), 64)
+		for pair := range slices.Chunk(slices.Collect(scan.Vals(ctx)), 2) {
+			scores[pair[0]], _ = strconv.ParseFloat(pair[1], 64)
 		}
 		return scores, scan.Err()
 	case kind == "set":
 		scan := im.Redis.SScan(ctx, key, 0, "", chunkSize).Iterator()
-		for scan.Next(ctx) {
-			scores[scan.Val()] = unknownMillis
+		for member := range scan.Vals(ctx) {
+			scores[member] = unknownMillis
 		}
 		return scores, scan.Err()
 	default:
