@@ -84,6 +84,30 @@ func TestTheCoursesOrdersLiveOn(t *testing.T) {
 	}
 }
 
+func TestAnOversoldSaleCoversItsShortfallFirst(t *testing.T) {
+	for name, raiseStock := range map[string]func(*apptest.Stack, *apptest.API) apptest.Answer{
+		"by a cancellation": func(stack *apptest.Stack, api *apptest.API) apptest.Answer {
+			return api.AsBuyer(user(stack, 2), "cancel", 107)
+		},
+		"by added stock": func(stack *apptest.Stack, api *apptest.API) apptest.Answer {
+			return api.Call(stack.Person(account.Admin), "PUT /voucher/seckill/12", `{"addStock":1}`)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			stack := install(t).upgrade()
+			api, buyer := stack.StartAPI(), user(stack, 3)
+			stack.StartWorker()
+			api.BuyPatiently(buyer, 12).Refused(fault.SoldOut)
+			raiseStock(stack, api).OK()
+			testkit.Eventually(t, "Redis has the change", func() bool {
+				verdict, err := sale.Auditor{DB: stack.DB, Redis: stack.Redis}.Audit(t.Context(), 12)
+				return err == nil && verdict.OK && verdict.Returning == 0
+			})
+			api.BuyPatiently(buyer, 12).Refused(fault.SoldOut)
+		})
+	}
+}
+
 // leftovers make one key of each kind that the course leaves in Redis, with content that is wrong for this database.
 var leftovers = []string{
 	"SET cache:shop:1 {}", "SET cache:shop:2 x", "SET lock:shop:1 1", "RPUSH cache:type x", "RPUSH cache:shop-type x", "RPUSH cache:shop:type x",

@@ -48,6 +48,8 @@ type row struct {
 	Live  bool  `db:"live"`
 	// ofSale is set if the order's voucher is a flash sale whose row this transaction has locked.
 	ofSale bool
+	// oversold is set if that sale's stock is negative, so that the order's unit may never have existed.
+	oversold bool
 }
 
 const rowColumns = `id AS order_id, voucher_id, user_id, status, live IS NOT NULL AS live`
@@ -117,10 +119,10 @@ func returnUnits(ctx context.Context, tx *sqlx.Tx, rows []row) error {
 		if !r.ofSale {
 			continue
 		}
-		if returned[r.VoucherID]++; r.Live {
+		if returned[r.VoucherID]++; r.Live && !r.oversold {
 			units = append(units, r.Unit)
 		} else {
-			unknownToRedis = append(unknownToRedis, r.VoucherID) // a buyer's second order, from the course's server
+			unknownToRedis = append(unknownToRedis, r.VoucherID) // a second or surplus order, from the course's server
 		}
 	}
 	byAmount := map[int][]int64{}
@@ -261,7 +263,8 @@ func lockRows(ctx context.Context, tx *sqlx.Tx, wanted []row, withSales bool) (r
 	err = tx.SelectContext(ctx, &rows, `
 		SELECT `+rowColumns+` FROM tb_voucher_order FORCE INDEX (PRIMARY) WHERE id IN `+idList(wanted)+` FOR UPDATE`)
 	for i := range rows {
-		rows[i].ofSale = shelves[rows[i].VoucherID] != nil
+		from := shelves[rows[i].VoucherID]
+		rows[i].ofSale, rows[i].oversold = from != nil, from != nil && from.Stock < 0
 	}
 	return rows, err
 }

@@ -96,11 +96,12 @@ func (s *Service) update(ctx context.Context, by account.Staff, id int64, edit f
 		if err := by.MayManage(sale.ShopID); err != nil {
 			return err
 		}
-		end := sale.End
+		// Redis knows no negative stock, so it would sell the added units that only cover the shortfall.
+		end, oversold := sale.End, sale.Phase == open && sale.Stock < 0
 		if err := edit(tx, &sale); err != nil {
 			return err
 		}
-		if sale.Phase == finished && sale.End.After(end) {
+		if oversold || (sale.Phase == finished && sale.End.After(end)) {
 			sale.Phase = loading
 		}
 		sale.Version += versionStep
