@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync/atomic"
+	"time"
 )
 
 var export = &scenario{
@@ -37,8 +38,29 @@ func measureExport(ctx context.Context, d *deployment) (sample, error) {
 	if err == nil && lines.Load() != int64(count)+1 {
 		err = fmt.Errorf("the export has %d lines for %d orders", lines.Load(), count)
 	}
-	result.figures = []figure{{"MB peak API memory over the first fifth", earlyMB}, {"MB peak API memory", peakMB}}
+	if err != nil {
+		return sample{}, err
+	}
+	reports, err := d.timeReports(ctx, opened[0])
+	result.figures = append([]figure{{"MB peak API memory over the first fifth", earlyMB}, {"MB peak API memory", peakMB}}, reports...)
 	return result, err
+}
+
+// timeReports times the other reports on the orders that the export has put in place.
+func (d *deployment) timeReports(ctx context.Context, voucherID int64) (figures []figure, err error) {
+	for _, report := range [][2]string{
+		{"to search the sale", fmt.Sprint("?voucherId=", voucherID)},
+		{"to search for a state that no order has", "?state=refunding"},
+		{"for daily figures", "/daily"},
+		{"for daily figures again", "/daily"},
+	} {
+		began := time.Now()
+		if _, err := d.call(ctx, http.MethodGet, "/admin/orders"+report[1], d.adminToken, nil); err != nil {
+			return nil, err
+		}
+		figures = append(figures, figure{"ms " + report[0], time.Since(began).Seconds() * 1000})
+	}
+	return figures, nil
 }
 
 func (d *deployment) download(ctx context.Context, path string, lines *atomic.Int64) error {
