@@ -74,6 +74,7 @@ func TestMerchantCreatesASaleWatchesItSellRedeemsAndAnAdminReplays(t *testing.T)
 	b.fill("Units to add", "1000")
 	b.confirm("Change it")
 	b.see("h3", "1,020 units")
+	b.expectError("status of 401") // for requests that the logout overtakes
 	b.press(".side", "Log out")
 	b.press("main", "Demo admin")
 	b.press(".side", "Pipeline")

@@ -103,6 +103,7 @@ func TestShopperBrowsesPostsLikesFollowsAndReadsTheFeed(t *testing.T) {
 	b.goTo("/me/settings")
 	b.fill("New password", " long enough secret")
 	b.enter()
+	b.expectError("status of 401") // for requests that the logout overtakes
 	b.press("main", "Log out")
 	b.press("main", "With a password")
 	b.fill("Phone number", shopperPhone)

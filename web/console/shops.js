@@ -38,6 +38,6 @@ const shopTable = (shops) => table(shops, [
   ['', (shop) => html`<div class="row">
     <a class="button small" href="#/sales?shop=${shop.id}">${t('优惠券', 'Vouchers')}</a>
     <a class="button small" href="#/orders?shopId=${shop.id}">${t('订单', 'Orders')}</a>
-    <a class="button small" href="#/shops/${shop.id}">${t('编辑与数据', 'Edit and figures')}</a>
+    <a class="button small" href="#/shops/${shop.id}">${t('管理', 'Manage')}</a>
   </div>`],
 ]);

@@ -21,7 +21,7 @@ export function TimelinePage({ query }) {
   const search = (values) => (values.phone === phone ? events.reload() : go(withQuery('/orders/timeline', values)));
   return html`<div class="stack sheet">
     <${Heading} title=${t('买家时间线', 'Buyer timeline')} back="/orders"
-      hint=${userId ? personName({ userId: Number(userId) }) : t('回答“我的订单怎么了？”', 'The answer to “what happened to my order?”')} />
+      hint=${userId ? personName({ userId: Number(userId) }) : t('回答“我的订单怎么了？”', 'What happened to their orders, and why.')} />
     <${Form} key=${phone} layout="inline" tone="dark" submit=${search} label=${t('查找', 'Find')}>
       <${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="off" initial=${phone ?? ''} required />
     <//>

@@ -52,7 +52,7 @@ export function SaleCard({ sale }) {
  * @param {ReturnType<typeof useWaitingList>} waiting
  * @param {number} now
  */
-function buyersView(phase, { step, refusal, order, buy }, waiting, now) {
+function buyersView(phase, { step, refusal, order, looking, buy }, waiting, now) {
   if (order && holdsUnit(order)) return held(order);
 
   /** @param {string} text */
@@ -74,6 +74,7 @@ function buyersView(phase, { step, refusal, order, buy }, waiting, now) {
     return [buyButton(t('轮到你了，立即抢购', 'Your turn: snap it up')), problem,
       html`<small class="muted" aria-live="off">${t('为你保留', 'Held for you for')} <b class="number">${countdown(offerLeft)}</b></small>`];
   }
+  if (phase === 'soldOut' && looking) return closed(t('查询中…', 'Looking…')); // someone who holds an order is never told "sold out"
   if (phase === 'soldOut') return [waitingView(waiting, buy), ending];
   return [buyButton(step === 'busy' ? t('人太多了，再试一次', 'Busy: try again') : t('立即抢购', 'Snap it up')), problem];
 }

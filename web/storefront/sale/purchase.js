@@ -91,5 +91,5 @@ export function usePurchase(voucherId, onAnswer) {
 
   // A purchase is true from its answer on, before the order has been read back.
   const mine = order.data ?? (wonId ? /** @type {Api.Order} */ ({ id: wonId, state: 'queued' }) : undefined);
-  return { step, refusal, order: mine, buy };
+  return { step, refusal, order: mine, looking: !order.ready && !order.error, buy };
 }

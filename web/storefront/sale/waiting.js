@@ -4,6 +4,7 @@ import { useLoad } from '../../shared/load.js';
 import { me } from '../../shared/session.js';
 
 const safetyPauseMs = 20_000;
+const outdatedPauseMs = 2000;
 
 /**
  * A hook: the shopper's place on a sale's waiting list. Only those on the list ask again,
@@ -17,7 +18,10 @@ export function useWaitingList(voucherId, length) {
     /** @returns {Promise<Api.Waiting>} */
     async () => (me.value ? get(path) : { state: 'none' }),
     [voucherId],
-    (found) => (found && found.state !== 'none' ? safetyPauseMs : 0),
+    (found) => {
+      if (!found || found.state === 'none') return 0;
+      return length < (found.place ?? 0) ? outdatedPauseMs : safetyPauseMs;
+    },
   );
   const place = mine.data ?? { state: 'none' };
 
