@@ -47,7 +47,7 @@ linters:
               desc: only cmd may import the wiring
         blocks:
           files:
-            - "**/internal/{batch,cache,fault,lock,mysqlx,orderid,redisx,stream}/**"
+            - "**/internal/{batch,cache,fault,httpserver,input,lock,loop,moment,mysqlx,orderid,quota,redisx,stream}/**"
             - "!$test"
           list-mode: lax
           allow:

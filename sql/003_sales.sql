@@ -15,7 +15,8 @@ ALTER TABLE tb_seckill_voucher
   ADD COLUMN pay_within_seconds INT NOT NULL DEFAULT 0,
   ADD COLUMN offer_seconds INT NOT NULL DEFAULT 120,
   ADD COLUMN has_waiting_list BOOLEAN NOT NULL DEFAULT FALSE,
-  ADD KEY by_update_time (update_time);
+  ADD KEY by_update_time (update_time),
+  ADD KEY by_end_time (end_time);
 
 -- live: 1 while the order is its buyer's one order in a flash sale, otherwise NULL.
 -- status 7 is an order that MySQL turned down; reason says why an order was refused or cancelled.

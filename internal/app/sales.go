@@ -18,7 +18,7 @@ func (a *API) wireSales(ctx context.Context, s *httpapi.Services) (err error) {
 		return err
 	}
 	a.tasks.add(s.Sales.Run)
-	s.Vouchers = voucher.New(a.DB, s.Sales)
+	s.Vouchers = voucher.New(a.DB, a.caches, s.Sales, s.Shops.MayExist)
 	s.Orders = order.Book{DB: a.DB, Redis: a.Redis, Sales: s.Sales}
 	return nil
 }

@@ -1,9 +1,9 @@
 package httpapi
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -56,13 +56,16 @@ func malformed(english bool, status int, message string, causes []error) *refusa
 	return answer
 }
 
+// overflow matches the one failure that huma's validation lets through to the decoder, of which it keeps only the text.
+var overflow = regexp.MustCompile(`^json: cannot unmarshal number \S+ into Go struct field \S*?(\w+) of type`)
+
 func fieldAndCause(err error) (field, cause string) {
-	if overflow, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return overflow.Field, "expected number that fits " + overflow.Type.Kind().String()
-	}
 	detail, ok := errors.AsType[*huma.ErrorDetail](err)
 	if !ok {
 		return "body", err.Error()
+	}
+	if match := overflow.FindStringSubmatch(detail.Message); match != nil {
+		return match[1], "expected integer of at most 64 bits, written without an exponent"
 	}
 	if _, name, nested := strings.Cut(detail.Location, "."); nested {
 		return name, detail.Message

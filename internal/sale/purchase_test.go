@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"snapup/internal/account"
 	"snapup/internal/app"
 	"snapup/internal/apptest"
@@ -20,13 +18,6 @@ import (
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func countCodes(answers []apptest.Answer) map[fault.Code]int {
 	counts := map[fault.Code]int{}
@@ -74,8 +65,8 @@ func TestOneBuyerRacingGetsOneOrder(t *testing.T) {
 		t.Fatalf("want one success and the rest already_bought, got %v", counts)
 	}
 	stack.AwaitStored()
-	equal(t, "orders", liveOrders(t, stack, id), told(answers))
-	equal(t, "units left", stack.Audit(id).Left, 99)
+	testkit.Equal(t, "orders", liveOrders(t, stack, id), told(answers))
+	testkit.Equal(t, "units left", stack.Audit(id).Left, 99)
 }
 
 func TestTenThousandBuyersGetExactlyTheHundredUnits(t *testing.T) {
@@ -89,15 +80,15 @@ func TestTenThousandBuyersGetExactlyTheHundredUnits(t *testing.T) {
 
 	answers := apptest.Crowd(id, buyers, a, b)
 
-	equal(t, "sold out", countCodes(answers)[fault.SoldOut], 9900)
+	testkit.Equal(t, "sold out", countCodes(answers)[fault.SoldOut], 9900)
 	stack.AwaitStored()
-	equal(t, "orders", liveOrders(t, stack, id), told(answers))
-	equal(t, "order count", len(told(answers)), 100)
-	equal(t, "stock in MySQL", stack.Number(`SELECT stock FROM tb_seckill_voucher WHERE voucher_id = ?`, id), 0)
+	testkit.Equal(t, "orders", liveOrders(t, stack, id), told(answers))
+	testkit.Equal(t, "order count", len(told(answers)), 100)
+	testkit.Equal(t, "stock in MySQL", stack.Number(`SELECT stock FROM tb_seckill_voucher WHERE voucher_id = ?`, id), 0)
 	stack.Audit(id)
 
 	winner := slices.IndexFunc(answers, func(a apptest.Answer) bool { return a.OrderID() != 0 })
-	equal(t, "a winner's repeat", b.Buy(buyers[winner], id).Refused(fault.AlreadyBought).OrderID(), answers[winner].OrderID())
+	testkit.Equal(t, "a winner's repeat", b.Buy(buyers[winner], id).Refused(fault.AlreadyBought).OrderID(), answers[winner].OrderID())
 }
 
 func TestOneBatchServesManySales(t *testing.T) {
@@ -114,11 +105,11 @@ func TestOneBatchServesManySales(t *testing.T) {
 	for range 12 {
 		got := <-answers
 		id, stock, orders := got[0], got[1], got[2:]
-		equal(t, "winners", int64(len(orders)), stock)
+		testkit.Equal(t, "winners", int64(len(orders)), stock)
 		testkit.Eventually(t, "the orders are stored", func() bool { return slices.Equal(liveOrders(t, stack, id), orders) })
 		stack.Audit(id)
 	}
-	equal(t, "streams in use", stack.Number(`SELECT COUNT(DISTINCT stream) FROM tb_seckill_voucher`), 3)
+	testkit.Equal(t, "streams in use", stack.Number(`SELECT COUNT(DISTINCT stream) FROM tb_seckill_voucher`), 3)
 }
 
 func TestRefusalsChangeNoStock(t *testing.T) {
@@ -137,13 +128,13 @@ func TestRefusalsChangeNoStock(t *testing.T) {
 	api.Buy(buyer, 987654321).Refused(fault.NotFound)
 	api.Buy(buyer, -1).Refused(fault.NotFound)
 	for _, id := range []string{"abc", "1.5", "99999999999999999999"} {
-		equal(t, id, api.Call(buyer, "POST /voucher-order/seckill/"+id, nil).Refused(fault.Invalid, "id").Status, http.StatusBadRequest)
+		testkit.Equal(t, id, api.Call(buyer, "POST /voucher-order/seckill/"+id, nil).Refused(fault.Invalid, "id").Status, http.StatusBadRequest)
 	}
 	for _, who := range []apptest.Person{apptest.Nobody, {Token: "made-up"}, {Token: "Bearer "}} {
-		equal(t, "status", api.Buy(who, early).Refused(fault.Unauthorized).Status, http.StatusUnauthorized)
+		testkit.Equal(t, "status", api.Buy(who, early).Refused(fault.Unauthorized).Status, http.StatusUnauthorized)
 	}
-	equal(t, "stock", []int64{watch(api, early).Stock, watch(api, over).Stock}, []int64{5, 5})
-	equal(t, "entries", stack.Redis.XLen(t.Context(), sale.FirstStream).Val(), 0)
+	testkit.Equal(t, "stock", []int64{watch(api, early).Stock, watch(api, over).Stock}, []int64{5, 5})
+	testkit.Equal(t, "entries", stack.Redis.XLen(t.Context(), sale.FirstStream).Val(), 0)
 }
 
 func TestAnOrderIsVisibleToItsOwnerFromTheMomentOfPurchase(t *testing.T) {
@@ -161,15 +152,15 @@ func TestAnOrderIsVisibleToItsOwnerFromTheMomentOfPurchase(t *testing.T) {
 	if len(mine) != 1 || mine[0].ID != orderID || mine[0].State != order.Queued || mine[0].Title != "双人套餐" {
 		t.Fatalf("my orders: %+v", mine)
 	}
-	equal(t, "state", stateOf(a, buyers[0], orderID), order.Queued)
+	testkit.Equal(t, "state", stateOf(a, buyers[0], orderID), order.Queued)
 	a.Call(buyers[1], fmt.Sprintf("GET /voucher-order/%d", orderID), nil).Refused(fault.NotFound)
-	equal(t, "queued", stack.Audit(id).Queued, 10)
+	testkit.Equal(t, "queued", stack.Audit(id).Queued, 10)
 
 	stack.StartWorker()
 	testkit.Eventually(t, "the order is stored", func() bool { return stateOf(a, buyers[0], orderID) == order.Unpaid })
 	stack.AwaitStored()
-	equal(t, "orders", liveOrders(t, stack, id), told(answers))
-	equal(t, "my orders", len(apptest.Data[[]order.Order](a.Call(buyers[0], "GET /voucher-order/of/me", nil))), 1)
+	testkit.Equal(t, "orders", liveOrders(t, stack, id), told(answers))
+	testkit.Equal(t, "my orders", len(apptest.Data[[]order.Order](a.Call(buyers[0], "GET /voucher-order/of/me", nil))), 1)
 	a.Call(buyers[1], fmt.Sprintf("GET /voucher-order/%d", orderID), nil).Refused(fault.NotFound)
 }
 
@@ -184,15 +175,15 @@ func TestSellingGoesOnWhileMySQLIsDown(t *testing.T) {
 
 	mysql.Stop()
 	answers := apptest.Crowd(id, buyers, a, b)
-	equal(t, "winners", len(told(answers)), 300)
+	testkit.Equal(t, "winners", len(told(answers)), 300)
 	winner := slices.IndexFunc(answers, func(a apptest.Answer) bool { return a.OrderID() != 0 })
-	equal(t, "state", stateOf(b, buyers[winner], answers[winner].OrderID()), order.Queued)
+	testkit.Equal(t, "state", stateOf(b, buyers[winner], answers[winner].OrderID()), order.Queued)
 	a.Call(apptest.Nobody, "GET /readyz", nil).OK()
 
 	apptest.Must(t, mysql.Start(t.Context()))
 	stack.AwaitStored()
-	equal(t, "orders", liveOrders(t, stack, id), told(answers))
-	equal(t, "dead letters", stack.Redis.XLen(t.Context(), sale.DeadStream).Val(), 0)
+	testkit.Equal(t, "orders", liveOrders(t, stack, id), told(answers))
+	testkit.Equal(t, "dead letters", stack.Redis.XLen(t.Context(), sale.DeadStream).Val(), 0)
 }
 
 func TestBuyersAreToldBusyPastTheBacklogLimit(t *testing.T) {
@@ -204,9 +195,9 @@ func TestBuyersAreToldBusyPastTheBacklogLimit(t *testing.T) {
 	apptest.Crowd(id, buyers[:3], api)
 
 	busy := api.Buy(buyers[3], id).Refused(fault.Busy)
-	equal(t, "status", []any{busy.Status, busy.Header.Get("Retry-After")}, []any{http.StatusServiceUnavailable, "1"})
+	testkit.Equal(t, "status", []any{busy.Status, busy.Header.Get("Retry-After")}, []any{http.StatusServiceUnavailable, "1"})
 	api.Buy(buyers[0], id).Refused(fault.AlreadyBought)
-	equal(t, "stock", watch(api, id).Stock, 7)
+	testkit.Equal(t, "stock", watch(api, id).Stock, 7)
 
 	stack.StartWorker()
 	api.BuyPatiently(buyers[3], id).OK()
@@ -230,7 +221,7 @@ func TestTooFewReplicasMeanBusyAndNoSale(t *testing.T) {
 	id := stack.Sale(api, 1)
 
 	api.Buy(stack.Buyers(1)[0], id).Refused(fault.Busy)
-	equal(t, "stock", watch(api, id).Stock, 1)
+	testkit.Equal(t, "stock", watch(api, id).Stock, 1)
 }
 
 func TestAFinishedSaleReleasesItsKeysAndCanReopen(t *testing.T) {
@@ -245,9 +236,9 @@ func TestAFinishedSaleReleasesItsKeysAndCanReopen(t *testing.T) {
 	api.Call(admin, route, apptest.Fields{"endTime": time.Now().Add(-30 * time.Second)}).OK()
 	stack.StartWorker()
 	testkit.Eventually(t, "the keys are released", func() bool { return len(stack.Redis.Keys(t.Context(), "{stream.orders}:sale*").Val()) == 0 })
-	equal(t, "the holder's order", api.Buy(buyers[0], id).Refused(fault.AlreadyBought).OrderID(), orderID)
+	testkit.Equal(t, "the holder's order", api.Buy(buyers[0], id).Refused(fault.AlreadyBought).OrderID(), orderID)
 	api.Buy(buyers[1], id).Refused(fault.Ended)
-	equal(t, "stock", watch(api, id).Stock, 1)
+	testkit.Equal(t, "stock", watch(api, id).Stock, 1)
 
 	api.Call(admin, route, apptest.Fields{"endTime": time.Now().Add(time.Hour)}).OK()
 	api.BuyPatiently(buyers[0], id).Refused(fault.AlreadyBought)

@@ -2,14 +2,17 @@
 package voucher
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/account"
+	"snapup/internal/cache"
 	"snapup/internal/fault"
 	"snapup/internal/input"
-	"snapup/internal/mysqlx"
 	"snapup/internal/sale"
 )
 
@@ -51,28 +54,78 @@ const (
 	selectWithShop = `SELECT ` + columns + `, COALESCE(s.name, '') AS shop_name` + tables + `LEFT JOIN tb_shop s ON s.id = v.shop_id `
 )
 
-// Service reads and writes vouchers.
+const (
+	listLifetime = 10 * time.Minute
+	// briefLifetime is for what also shows a shop's name or depends on the clock.
+	briefLifetime = time.Second
+	// idSlack covers the vouchers that are created within briefLifetime.
+	idSlack = 1000
+)
+
+// Service reads and writes vouchers. Its caches hold no stock; that is added to each answer.
 type Service struct {
 	db    *sqlx.DB
 	sales *sale.Service
+
+	ofShop, byID, currentPages *cache.Cache[int64, []Voucher]
 }
 
-// New makes the Service.
-func New(db *sqlx.DB, sales *sale.Service) *Service { return &Service{db: db, sales: sales} }
+// New makes the Service. shopMayExist keeps made-up shop ids from MySQL.
+func New(db *sqlx.DB, hub *cache.Hub, sales *sale.Service, shopMayExist func(context.Context, int64) (bool, error)) *Service {
+	type options = cache.Options[int64, []Voucher]
+	loader := func(query string) func(context.Context, int64) ([]Voucher, bool, error) {
+		return func(ctx context.Context, key int64) (vouchers []Voucher, found bool, err error) {
+			err = db.SelectContext(ctx, &vouchers, query, key)
+			return vouchers, true, err
+		}
+	}
+	highestID := cache.New(hub, cache.Options[int, int64]{Name: "voucher-highest-id", Lifetime: briefLifetime,
+		Load: func(ctx context.Context, _ int) (id int64, found bool, err error) {
+			err = db.GetContext(ctx, &id, `SELECT COALESCE(MAX(id), 0) FROM tb_voucher`)
+			return id, true, err
+		}})
+	return &Service{
+		db: db, sales: sales,
+		ofShop: cache.New(hub, options{Name: "vouchers-of-shop", Lifetime: listLifetime, MayExist: shopMayExist,
+			Load: loader(`SELECT ` + columns + tables + `WHERE v.shop_id = ? AND v.status = 1 ORDER BY v.id`)}),
+		byID: cache.New(hub, options{Name: "voucher", Lifetime: briefLifetime, Load: loader(selectWithShop + `WHERE v.id = ?`),
+			MayExist: func(ctx context.Context, id int64) (bool, error) {
+				highest, _, err := highestID.Get(ctx, 0)
+				return id > 0 && id <= highest+idSlack, err
+			}}),
+		currentPages: cache.New(hub, options{Name: "current-sales", Lifetime: briefLifetime, Load: loader(fmt.Sprint(selectWithShop,
+			`WHERE k.end_time > NOW(3) AND v.status = 1 ORDER BY k.begin_time, v.id LIMIT `, pageSize, ` OFFSET ?`))}),
+	}
+}
 
-// OfShop returns the vouchers that a shop lists, with live stock.
+// changed follows a write, whether or not its commit was confirmed.
+func (s *Service) changed(ctx context.Context, shopID, id int64) {
+	s.ofShop.Invalidate(ctx, shopID)
+	s.byID.Invalidate(ctx, id)
+	s.currentPages.Invalidate(ctx, 0)
+}
+
+func (s *Service) cached(ctx context.Context, from *cache.Cache[int64, []Voucher], key int64) ([]Voucher, error) {
+	stored, _, err := from.Get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return s.withLiveStock(ctx, stored)
+}
+
+// OfShop returns the vouchers that a shop lists.
 func (s *Service) OfShop(ctx context.Context, shopID int64) ([]Voucher, error) {
-	return s.query(ctx, `SELECT `+columns+tables+`WHERE v.shop_id = ? AND v.status = ? ORDER BY v.id`, shopID, listed)
+	return s.cached(ctx, s.ofShop, shopID)
 }
 
 // Get returns one voucher, listed or not.
 func (s *Service) Get(ctx context.Context, id int64) (Voucher, error) {
-	found, err := s.query(ctx, selectWithShop+`WHERE v.id = ?`, id)
-	if err != nil {
-		return Voucher{}, err
-	}
-	if len(found) == 0 {
-		return Voucher{}, ErrNotFound
+	return only(s.cached(ctx, s.byID, id))
+}
+
+func only(found []Voucher, err error) (Voucher, error) {
+	if err != nil || len(found) == 0 {
+		return Voucher{}, cmp.Or[error](err, ErrNotFound)
 	}
 	return found[0], nil
 }
@@ -83,8 +136,7 @@ func (s *Service) Current(ctx context.Context, current int) ([]Voucher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.query(ctx, selectWithShop+`WHERE k.end_time > NOW(3) AND v.status = ? ORDER BY k.begin_time, v.id LIMIT ? OFFSET ?`,
-		listed, pageSize, offset)
+	return s.cached(ctx, s.currentPages, int64(offset))
 }
 
 // Filter narrows Managed. Zero values match everything.
@@ -117,7 +169,7 @@ func (s *Service) Managed(ctx context.Context, by account.Staff, filter Filter) 
 
 func (s *Service) query(ctx context.Context, query string, args ...any) ([]Voucher, error) {
 	var vouchers []Voucher
-	if err := mysqlx.SelectIn(ctx, s.db, &vouchers, query, args...); err != nil {
+	if err := s.db.SelectContext(ctx, &vouchers, query, args...); err != nil {
 		return nil, err
 	}
 	return s.withLiveStock(ctx, vouchers)

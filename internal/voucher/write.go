@@ -70,6 +70,7 @@ func (s *Service) Create(ctx context.Context, by account.Staff, draft Draft) (id
 		id, err = insert(ctx, tx, draft)
 		return err
 	})
+	s.changed(ctx, draft.ShopID, id)
 	return id, err
 }
 
@@ -79,7 +80,9 @@ func (s *Service) CreateSale(ctx context.Context, by account.Staff, draft SaleDr
 		return 0, err
 	}
 	draft.Type = flashSale
-	return s.sales.Create(ctx, draft.Terms, func(tx *sqlx.Tx) (int64, error) { return insert(ctx, tx, draft.Draft) })
+	id, err := s.sales.Create(ctx, draft.Terms, func(tx *sqlx.Tx) (int64, error) { return insert(ctx, tx, draft.Draft) })
+	s.changed(ctx, draft.ShopID, id)
+	return id, err
 }
 
 func insert(ctx context.Context, tx *sqlx.Tx, draft Draft) (int64, error) {
@@ -105,13 +108,14 @@ func insert(ctx context.Context, tx *sqlx.Tx, draft Draft) (int64, error) {
 
 // Withdraw takes a voucher off sale for good. Its orders stand.
 func (s *Service) Withdraw(ctx context.Context, by account.Staff, id int64) error {
-	voucher, err := s.Get(ctx, id)
+	voucher, err := only(s.query(ctx, selectWithShop+`WHERE v.id = ?`, id))
 	if err != nil {
 		return err
 	}
 	if err := by.MayManage(voucher.ShopID); err != nil {
 		return err
 	}
+	defer s.changed(ctx, voucher.ShopID, id)
 	unlist := func(tx *sqlx.Tx) error {
 		_, err := tx.ExecContext(ctx, `UPDATE tb_voucher SET status = ? WHERE id = ?`, withdrawn, id)
 		return err
