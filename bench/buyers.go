@@ -44,7 +44,11 @@ func (b *buyers) token(id int) string { return b.tokenPrefix + strconv.Itoa(id) 
 // logIn writes logins for new buyers straight to Redis, as the course's load tests do.
 func (d *deployment) logIn(ctx context.Context, size int) (crowd, error) {
 	c := d.buyers.take(size)
-	return c, d.writeForEach(ctx, c, func(pipe redis.Pipeliner, id int) {
+	return c, d.logInCrowd(ctx, c)
+}
+
+func (d *deployment) logInCrowd(ctx context.Context, c crowd) error {
+	return d.writeForEach(ctx, c, func(pipe redis.Pipeliner, id int) {
 		key := "login:token:" + d.buyers.token(id)
 		pipe.HSet(ctx, key, "id", id, "nickName", "user_"+strconv.Itoa(id), "icon", "")
 		pipe.Expire(ctx, key, loginLifetime)

@@ -125,11 +125,14 @@ func (d *deployment) start(ctx context.Context, t tier, opts localstack.ProcessO
 	return err
 }
 
-func (d *deployment) startSnapup(ctx context.Context) error {
-	err := d.start(ctx, tierAPI, localstack.ProcessOptions{
+func (d *deployment) startAPI(ctx context.Context) error {
+	return d.start(ctx, tierAPI, localstack.ProcessOptions{
 		Path: filepath.Join(d.opts.Bin, "api"), Env: d.env, Ready: localstack.HTTPReady(d.url + "/readyz"),
 	})
-	if err != nil {
+}
+
+func (d *deployment) startSnapup(ctx context.Context) (err error) {
+	if err := d.startAPI(ctx); err != nil {
 		return err
 	}
 	d.adminToken, err = d.snapup(ctx, "token", "--phone", adminPhone, "--role", "admin")
@@ -138,12 +141,16 @@ func (d *deployment) startSnapup(ctx context.Context) error {
 
 // snapup runs the operator's tool and returns what it prints.
 func (d *deployment) snapup(ctx context.Context, args ...string) (string, error) {
+	return d.command(ctx, "snapup", args...)
+}
+
+func (d *deployment) command(ctx context.Context, program string, args ...string) (string, error) {
 	var complaints strings.Builder
-	cmd := exec.CommandContext(ctx, filepath.Join(d.opts.Bin, "snapup"), args...)
+	cmd := exec.CommandContext(ctx, filepath.Join(d.opts.Bin, program), args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = d.dir(), append(os.Environ(), d.env...), &complaints
 	output, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("snapup %s: %w\n%s", args[0], err, complaints.String())
+		return "", fmt.Errorf("%s %s: %w\n%s", program, args[0], err, complaints.String())
 	}
 	return strings.TrimSpace(string(output)), nil
 }

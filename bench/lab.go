@@ -41,7 +41,7 @@ func openLab(ctx context.Context, opts *options) (_ *lab, err error) {
 	}
 	l.script = filepath.Join(l.dir, "requests.lua")
 	if err = os.WriteFile(l.script, requestScript, 0o600); err == nil {
-		l.mysql, err = localstack.StartMySQL(ctx, localstack.MySQLOptions{Dir: filepath.Join(l.dir, "mysql")})
+		l.mysql, err = localstack.StartMySQL(ctx, localstack.MySQLOptions{Dir: filepath.Join(l.dir, "mysql"), Flags: opts.mysqlFlags()})
 	}
 	if err != nil {
 		os.RemoveAll(l.dir)

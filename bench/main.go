@@ -23,7 +23,8 @@ Every measurement gets a new Redis (appendfsync always), a new database (durable
 Examples:
   make bench
   make bench ARGS="purchases refusals --rounds 1"
-  make bench ARGS="backlog --workers 4 --sales 100"`
+  make bench ARGS="backlog --workers 4 --sales 100"
+  make bench ARGS="routes --scale 0.1 --only blog"`
 
 func main() {
 	var opts options
@@ -39,7 +40,7 @@ func main() {
 }
 
 func newParser(opts *options) *kong.Kong {
-	var names []string
+	names := []string{routesName}
 	for _, s := range scenarios {
 		names = append(names, s.name)
 	}
@@ -55,6 +56,9 @@ func run(ctx context.Context, opts *options, report, progress io.Writer) error {
 	}
 	defer lab.close(progress)
 
+	if opts.timesRoutes() {
+		return lab.timeRoutes(ctx, report, progress)
+	}
 	plan := planSeries(opts)
 	for round := 1; round <= opts.Rounds; round++ {
 		for _, s := range plan {

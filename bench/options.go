@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"time"
 )
 
@@ -10,19 +12,21 @@ import (
 const maxOrders = 20_000_000
 
 type options struct {
-	Scenarios   []string      `arg:"" optional:"" enum:"${scenarios}" help:"Any of ${scenarios}. Each brings the scenario that it is compared with. Default: all but the slow extras."`
-	Rounds      int           `default:"3" help:"Measurements of each scenario; the median is reported."`
-	Duration    time.Duration `default:"4s" help:"Length of a timed measurement, in whole seconds."`
-	Connections int           `default:"256" help:"Connections that wrk keeps busy."`
-	Backlog     int           `default:"200000" help:"Orders in the backlog."`
-	Lapsing     int           `default:"100000" help:"Orders that lapse together."`
-	Workers     int           `default:"1" help:"Order workers."`
-	Sales       int           `default:"1" help:"Sales that purchases and the backlog are spread over."`
-	Units       int           `default:"1000000" help:"Units in the big sale, and orders in the export."`
-	Bin         string        `default:"bin" type:"path" help:"Folder with api, order-worker and snapup."`
-	Env         []string      `sep:"none" placeholder:"NAME=VALUE" help:"A variable for Snapup's programs; repeat it for more. The shell's SNAPUP_ settings are ignored."`
-	Keep        bool          `help:"Keep the folder with every log and data file."`
-	PeersOnly   bool          `help:"Measure the peers without Snapup."`
+	Scenarios   []string       `arg:"" optional:"" enum:"${scenarios}" help:"Any of ${scenarios}. Each brings the scenario that it is compared with. Default: all but the slow extras."`
+	Rounds      int            `default:"3" help:"Measurements of each scenario; the median is reported."`
+	Duration    time.Duration  `default:"4s" help:"Length of a timed measurement, in whole seconds."`
+	Connections int            `default:"256" help:"Connections that wrk keeps busy."`
+	Backlog     int            `default:"200000" help:"Orders in the backlog."`
+	Lapsing     int            `default:"100000" help:"Orders that lapse together."`
+	Workers     int            `default:"1" help:"Order workers."`
+	Sales       int            `default:"1" help:"Sales that purchases and the backlog are spread over."`
+	Units       int            `default:"1000000" help:"Units in the big sale, and orders in the export."`
+	Scale       float64        `default:"1" help:"For routes: shrinks the large data set, down to 0.01, which is the small one."`
+	Only        *regexp.Regexp `placeholder:"REGEXP" help:"For routes: time only the rows that match."`
+	Bin         string         `default:"bin" type:"path" help:"Folder with api, order-worker and snapup."`
+	Env         []string       `sep:"none" placeholder:"NAME=VALUE" help:"A variable for Snapup's programs; repeat it for more. The shell's SNAPUP_ settings are ignored."`
+	Keep        bool           `help:"Keep the folder with every log and data file."`
+	PeersOnly   bool           `help:"Measure the peers without Snapup."`
 
 	Peer        peer `embed:"" prefix:"peer-" group:"Another server to compare with. The benchmark adds logins, a shop, sales and orders to its stores"`
 	BacklogPeer peer `embed:"" prefix:"backlog-peer-" group:"A different server to compare with on the backlog"`
@@ -66,10 +70,26 @@ func (o *options) Validate() error {
 	if o.Duration < time.Second || o.Duration > time.Minute || o.Duration%time.Second != 0 {
 		problems = append(problems, fmt.Errorf("--duration is %s: use whole seconds from 1s to 60s", o.Duration))
 	}
+	if !(o.Scale >= 0.01 && o.Scale <= 1) {
+		problems = append(problems, fmt.Errorf("--scale is %v: use 0.01 to 1", o.Scale))
+	}
+	if o.timesRoutes() && len(o.Scenarios) > 1 {
+		problems = append(problems, errors.New("routes has a database server and a table of its own: name it alone"))
+	}
 	if o.PeersOnly && !o.Peer.given() && !o.BacklogPeer.given() {
 		problems = append(problems, errors.New("--peers-only needs --peer-start or --peer-url"))
 	}
 	return errors.Join(problems...)
+}
+
+func (o *options) timesRoutes() bool { return slices.Contains(o.Scenarios, routesName) }
+
+// mysqlFlags give the large data set the memory that an operator would.
+func (o *options) mysqlFlags() []string {
+	if !o.timesRoutes() {
+		return nil
+	}
+	return []string{"--innodb-buffer-pool-size=3G"}
 }
 
 func within(flag string, value, least, most int) error {

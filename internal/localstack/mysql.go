@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,8 @@ type MySQLOptions struct {
 	// Fast is for tests: commits survive a killed server but not a power cut,
 	// and the data folder is copied from the user's cache instead of built.
 	Fast bool
+	// Flags override the server's usual ones.
+	Flags []string
 }
 
 // MySQL is a private server. Its one network account has a random password,
@@ -59,7 +62,7 @@ func StartMySQL(ctx context.Context, opts MySQLOptions) (*MySQL, error) {
 		"--skip-log-bin", "--performance-schema=OFF", "--loose-mysqlx=OFF",
 	)
 	m.Process, err = StartProcess(ctx, ProcessOptions{
-		Name: "mysql", Path: program.path, Args: append(args, rootArgs()...), Dir: m.home.dir,
+		Name: "mysql", Path: program.path, Args: slices.Concat(args, opts.Flags, rootArgs()), Dir: m.home.dir,
 		// A starting server deletes the temporary tables it finds, so none may share a folder.
 		Env:   []string{"TMPDIR=."},
 		Ready: func(ctx context.Context) error { return m.Exec(ctx, "DO 1") },
