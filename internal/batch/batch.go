@@ -3,7 +3,6 @@ package batch
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"time"
 
@@ -83,20 +82,7 @@ func (b *Batcher[T]) join(item T) (joined *group[T], index int, idle bool) {
 }
 
 func (b *Batcher[T]) drain() {
-	for b.gather(); b.flushOldest(); b.gather() {
-	}
-}
-
-// gather lets the callers that are ready to run join the batch first. Fewer, larger batches cost less.
-func (b *Batcher[T]) gather() {
-	for size := 0; ; runtime.Gosched() {
-		b.mu.Lock()
-		before := size
-		size = len(b.queue[0].items)
-		b.mu.Unlock()
-		if size == before {
-			return
-		}
+	for b.flushOldest() {
 	}
 }
 

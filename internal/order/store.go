@@ -147,7 +147,7 @@ func (r *rowList) next() []byte {
 
 func (r *rowList) addOrder(t Ticket, moreValues string) {
 	if t.At.Unix() != r.second || r.timestamp == "" {
-		r.second, r.timestamp = t.At.Unix(), ",'"+plausible(t.At).UTC().Format(time.DateTime)+"'"
+		r.second, r.timestamp = t.At.Unix(), plausible(t.At).UTC().Format(",20060102150405") // a number parses faster than text
 	}
 	text := strconv.AppendInt(append(r.next(), '('), t.OrderID, 10)
 	text = strconv.AppendInt(append(text, ','), t.UserID, 10)

@@ -18,7 +18,7 @@ import (
 const (
 	maxBatchSize = 10_000
 	// linger trades a moment's delay for fewer, larger transactions during a sale.
-	linger       = 50 * time.Millisecond
+	linger       = 100 * time.Millisecond
 	streamsEvery = time.Second
 )
 

@@ -44,7 +44,7 @@ func CheckDurability(ctx context.Context, client redis.UniversalClient, level Du
 	return EachMaster(ctx, client, func(ctx context.Context, master *redis.Client) error {
 		changes, err := neededChanges(ctx, master, level)
 		if err == nil && len(changes) > 0 {
-			return &UnsafeError{Addr: master.Options().Addr, Changes: changes}
+			return &UnsafeError{Addr: strings.Replace(master.Options().Addr, "FailoverClient", "the Sentinel set's master", 1), Changes: changes}
 		}
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 
 	"snapup/internal/batch"
 	"snapup/internal/fault"
+	"snapup/internal/stream"
 )
 
 // refreshOverlap covers transactions that commit some time after they stamped a row.
@@ -103,8 +104,8 @@ func (s *Service) refreshDirectory(ctx context.Context) error {
 	}
 	d.put(sales...)
 	d.refreshed = streams[0].Now
-	for _, stream := range streams {
-		s.lane(stream.Name)
+	for _, row := range streams {
+		s.lane(row.Name)
 	}
 	return nil
 }
@@ -133,10 +134,17 @@ func (s *Service) probeStreams(ctx context.Context, probes []probe) error {
 		ids[i] = p.id
 	}
 	for _, l := range s.directory.allLanes() {
-		positions, err := s.redis.Do(ctx, append([]any{"ZMSCORE", l.keys.sales()}, ids...)...).Slice()
-		if err != nil {
+		pipe := s.redis.Pipeline()
+		scores := pipe.Do(ctx, append([]any{"ZMSCORE", l.keys.sales()}, ids...)...)
+		epoch := pipe.HGet(ctx, stream.LedgerKey(string(l.keys)), "epoch")
+		if _, err := pipe.Exec(ctx); err != nil {
 			return fmt.Errorf("%w: %w", fault.ErrBusy, err)
 		}
+		// Redis may have forgotten a new sale, and this instance reads the sales again before it joins an epoch.
+		if number(epoch.Val()) != l.epoch.Load() {
+			return errClosed
+		}
+		positions, _ := scores.Slice()
 		for i, position := range positions {
 			if position != nil {
 				probes[i].stream = l.keys

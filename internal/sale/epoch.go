@@ -124,7 +124,7 @@ func (l *lane) beginEpoch(ctx context.Context, inMySQL, inRedis int64) (epoch in
 		}
 		if inMySQL > 0 {
 			l.log.Warn().Str("stream", string(l.keys)).Int64("epoch", epoch).
-				Msg("Redis may have forgotten orders; its sales are closed until they are rebuilt")
+				Msg("Redis has restarted or changed; its sales reopen once they are checked against MySQL")
 		}
 		return l.runForEpoch(ctx, beginScript, epoch)
 	})
@@ -134,6 +134,9 @@ func (l *lane) beginEpoch(ctx context.Context, inMySQL, inRedis int64) (epoch in
 // joinEpoch hands back every remembered order that MySQL lacks, and then tells the others.
 func (l *lane) joinEpoch(ctx context.Context, epoch int64) error {
 	if l.epoch.Load() != epoch {
+		if err := l.refreshDirectory(ctx); err != nil {
+			return err
+		}
 		l.selling.Lock()
 		l.epoch.Store(epoch)
 		l.seen.Store(0)

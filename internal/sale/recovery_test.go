@@ -143,3 +143,13 @@ func TestASaleCutOffBetweenTheStoresHealsItself(t *testing.T) {
 	api.Call(stack.Person(account.Admin), fmt.Sprintf("PUT /voucher/seckill/%d", id), apptest.Fields{"addStock": -5}).OK()
 	testkit.Equal(t, "units", stack.Audit(id).Total, 1)
 }
+
+func TestASaleMadeJustBeforeAWipeIsNotDeniedByAnotherInstance(t *testing.T) {
+	t.Parallel()
+	stack := apptest.New(t)
+	a, b, buyer := stack.StartAPI(), stack.StartAPI(), stack.Buyers(1)[0]
+	id := stack.Sale(a, 1)
+	stack.Redis.FlushAll(t.Context())
+	stack.LogIn(buyer)
+	b.Win(buyer, id)
+}
