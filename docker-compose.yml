@@ -95,6 +95,8 @@ services:
       - "yes"
       - --appendfsync
       - always
+      - --auto-aof-rewrite-min-size
+      - 512mb
       - --save
       - ""
       - --maxmemory-policy

@@ -58,7 +58,9 @@ func (d *deployment) dir() string { return filepath.Join(d.lab.dir, d.name) }
 func (d *deployment) startPrivate(ctx context.Context) error {
 	d.lab.deployments++
 	d.name = fmt.Sprint("bench_", d.lab.deployments)
-	server, err := localstack.StartRedis(ctx, localstack.RedisOptions{Dir: filepath.Join(d.dir(), "redis")})
+	server, err := localstack.StartRedis(ctx, localstack.RedisOptions{
+		Dir: filepath.Join(d.dir(), "redis"), Args: []string{"--auto-aof-rewrite-min-size", "512mb"}, // as docker-compose.yml has it
+	})
 	if err != nil {
 		return err
 	}
