@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/mysqlx"
 	"snapup/internal/sale"
 )
-
-// releaseWait bounds the attempt to put a unit on sale right after the commit. The outbox has it either way.
-const releaseWait = time.Second
 
 // Actor is who made a change.
 type Actor struct {
@@ -208,19 +204,13 @@ func (b Book) change(ctx context.Context, id int64, mayEnd bool, work func(*Lock
 		if err := expire(ctx, b.DB, []row{o.row}); err != nil {
 			return err
 		}
-		defer b.release(ctx)
+		defer b.Sales.ReleaseNow()
 		err = mysqlx.InTx(ctx, b.DB, attempt)
 	}
 	if err == nil && o.ended && o.ofSale {
-		b.release(ctx)
+		b.Sales.ReleaseNow()
 	}
 	return err
-}
-
-func (b Book) release(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, releaseWait)
-	defer cancel()
-	_ = b.Sales.ReleaseReturned(ctx)
 }
 
 func lockOrder(ctx context.Context, tx *sqlx.Tx, id int64, withSale bool) (*Locked, error) {

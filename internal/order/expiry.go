@@ -15,6 +15,8 @@ import (
 const (
 	expiryEvery     = 250 * time.Millisecond
 	expiryBatchSize = 2000
+	// releaseWait bounds the attempt to put units on sale right after the commit. The outbox has them either way.
+	releaseWait = time.Second
 )
 
 // RunExpiry cancels unpaid orders as their deadlines pass, until ctx ends. Any number may run side by side.

@@ -2,8 +2,18 @@ package sale
 
 import (
 	"context"
+	"time"
+
+	"github.com/maypok86/otter/v2"
 
 	"snapup/internal/account"
+)
+
+const (
+	// Counting reads every order, so the breakdown of a sale of more than bigSaleUnits is shared by all who watch it.
+	// It is kept for keptCounts times as long as it took, which bounds its share of MySQL's time.
+	bigSaleUnits = 50_000
+	keptCounts   = 4
 )
 
 // Breakdown says where each of a sale's units is. All but Waiting add up to Total.
@@ -20,6 +30,18 @@ type Breakdown struct {
 	Waiting   int64 `json:"waiting" doc:"People on the waiting list."`
 }
 
+type keptBreakdown struct {
+	Breakdown
+	keptFor time.Duration
+}
+
+func newBreakdownCache() *otter.Cache[int64, keptBreakdown] {
+	return otter.Must(&otter.Options[int64, keptBreakdown]{
+		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[int64, keptBreakdown]) time.Duration { return e.Value.keptFor }),
+		Logger:           &otter.NoopLogger{},
+	})
+}
+
 // Managed returns a sale if it belongs to one of this person's shops.
 func (s *Service) Managed(ctx context.Context, by account.Staff, id int64) (Sale, error) {
 	sale, err := s.known(ctx, id)
@@ -31,6 +53,18 @@ func (s *Service) Managed(ctx context.Context, by account.Staff, id int64) (Sale
 
 // Breakdown counts a sale's units.
 func (s *Service) Breakdown(ctx context.Context, sale Sale) (Breakdown, error) {
+	if sale.Total <= bigSaleUnits {
+		return s.countUnits(ctx, sale)
+	}
+	kept, err := s.breakdowns.Get(ctx, sale.ID, otter.LoaderFunc[int64, keptBreakdown](func(ctx context.Context, _ int64) (keptBreakdown, error) {
+		began := time.Now()
+		b, err := s.countUnits(context.WithoutCancel(ctx), sale) // other callers wait for the same count
+		return keptBreakdown{b, keptCounts * time.Since(began)}, err
+	}))
+	return kept.Breakdown, err
+}
+
+func (s *Service) countUnits(ctx context.Context, sale Sale) (Breakdown, error) {
 	var b Breakdown
 	err := s.db.GetContext(ctx, &b, `
 		SELECT s.total, s.stock, o.*, (SELECT COUNT(*) FROM tb_unit_return WHERE voucher_id = s.voucher_id) AS returning_units

@@ -48,3 +48,17 @@ func TestEditsTakeEffectOnEveryInstanceAtOnce(t *testing.T) {
 	testkit.Equal(t, "after storing", breakdown(), sale.Breakdown{Total: 4, Unpaid: 4})
 	stack.Audit(id)
 }
+
+func TestBreakdownOfABigSaleCatchesUp(t *testing.T) {
+	t.Parallel()
+	const units = 100_000
+	stack := apptest.New(t)
+	api, admin := stack.StartAPI(), stack.Person(account.Admin)
+	id := stack.Sale(api, units)
+	breakdown := func() sale.Breakdown {
+		return apptest.Data[sale.Breakdown](api.Call(admin, fmt.Sprintf("GET /voucher/seckill/%d/stock", id), nil))
+	}
+	testkit.Equal(t, "before the purchase", breakdown(), sale.Breakdown{Total: units, Left: units})
+	api.Win(stack.Buyers(1)[0], id)
+	testkit.Eventually(t, "the purchase shows", func() bool { return breakdown() == sale.Breakdown{Total: units, Left: units - 1, Queued: 1} })
+}

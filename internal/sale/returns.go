@@ -4,15 +4,20 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
+	"snapup/internal/batch"
 	"snapup/internal/mysqlx"
 	"snapup/lua"
 )
 
-var releaseScript = lua.Script("sale_release")
+var (
+	releaseScript = lua.Script("sale_release")
+	releaseLimits = batch.Limits{Size: 10_000, Queued: 1, Wait: time.Second, Timeout: time.Second}
+)
 
 // Unit is the unit that one order holds.
 type Unit struct {
@@ -35,8 +40,12 @@ func QueueRelease(ctx context.Context, tx *sqlx.Tx, units []Unit) error {
 	return nil
 }
 
-// ReleaseReturned is ReleaseQueued for an API, whose live stock then shows the units at once.
-func (s *Service) ReleaseReturned(ctx context.Context) error {
+// ReleaseNow tries to put a unit on sale right after its commit. The outbox has it either way.
+// Callers who arrive together share one pass, since each pass reads the whole outbox.
+func (s *Service) ReleaseNow() { _, _ = s.releases.Do(struct{}{}) }
+
+// releaseReturned is ReleaseQueued for an API, whose live stock then shows the units at once.
+func (s *Service) releaseReturned(ctx context.Context) error {
 	released, err := ReleaseQueued(ctx, s.db, s.redis)
 	for _, id := range released {
 		s.live.Invalidate(id)

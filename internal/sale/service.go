@@ -65,10 +65,12 @@ type Service struct {
 	// placement lists the streams that new sales go to.
 	placement []keyspace
 
-	directory directory
-	probes    *batch.Batcher[probe]
-	pastSales *batch.Batcher[pastPurchase]
-	live      *otter.Cache[int64, Live]
+	directory  directory
+	probes     *batch.Batcher[probe]
+	pastSales  *batch.Batcher[pastPurchase]
+	releases   *batch.Batcher[struct{}]
+	live       *otter.Cache[int64, Live]
+	breakdowns *otter.Cache[int64, keptBreakdown]
 }
 
 // Open joins the other instances and takes up the sales that are loaded. Run must follow.
@@ -83,6 +85,7 @@ func Open(
 	s.directory = directory{sales: map[int64]Sale{}, lanes: map[keyspace]*lane{}}
 	s.probes = batch.New(lookupLimits, s.probeStreams)
 	s.pastSales = batch.New(lookupLimits, s.findPastOrders)
+	s.releases = batch.New(releaseLimits, func(ctx context.Context, _ []struct{}) error { return s.releaseReturned(ctx) })
 	if err := s.placeStreams(ctx); err != nil {
 		return nil, err
 	}
@@ -92,7 +95,7 @@ func Open(
 	for _, l := range s.directory.allLanes() {
 		_ = l.keepEpoch(ctx) // Run goes on trying
 	}
-	s.live = newLiveCache()
+	s.live, s.breakdowns = newLiveCache(), newBreakdownCache()
 	return s, nil
 }
 
@@ -102,10 +105,11 @@ func (s *Service) IDs() *orderid.Generator { return s.ids }
 // Run keeps Redis in step with MySQL until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	defer s.live.StopAllGoroutines()
+	defer s.breakdowns.StopAllGoroutines()
 	var running sync.WaitGroup
 	started := map[*lane]bool{}
 	running.Go(func() { loop.Every(ctx, s.log, "reporting to MySQL", heartbeatEvery, s.newHeartbeat()) })
-	running.Go(func() { loop.Every(ctx, s.log, "releasing returned units", upkeepEvery, s.ReleaseReturned) })
+	running.Go(func() { loop.Every(ctx, s.log, "releasing returned units", upkeepEvery, s.releaseReturned) })
 	loop.Every(ctx, s.log, "reading sales", directoryEvery, func(ctx context.Context) error {
 		err := s.refreshDirectory(ctx)
 		for _, l := range s.directory.allLanes() {
