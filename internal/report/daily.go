@@ -16,12 +16,12 @@ import (
 const (
 	defaultDays = 14
 	maxDays     = 90
-	// A day that takes less than quickCount is counted afresh each time. A busier one is remembered, and recounted
-	// in the background after recountFactor times as long as it took, which bounds its share of MySQL's time.
-	quickCount    = 100 * time.Millisecond
-	recountFactor = 20
+	// A day of up to quietDayOrders is counted afresh each time. A busier one is remembered, and recounted in the
+	// background after a multiple of the time it took, which bounds its share of MySQL's time.
+	quietDayOrders                        = 1000
+	recountFactorToday, recountFactorPast = 20, 200
 	// A count that nobody has asked for in this many recounts' time is too old to show.
-	keptRecountsToday, keptRecountsPast = 5, 200
+	keptRecountsToday, keptRecountsPast = 5, 50
 )
 
 // Day is the figures of the orders placed on one day.
@@ -72,7 +72,7 @@ func (r *Reports) Daily(ctx context.Context, by account.Staff, shopID int64, day
 		day := &figures[i]
 		day.Date = start.Format(time.DateOnly)
 		for _, shop := range tally.shops {
-			if by.MayManage(shop.ShopID) == nil && (shopID == 0 || shopID == shop.ShopID) {
+			if (shopID == 0 || shopID == shop.ShopID) && by.MayManage(shop.ShopID) == nil {
 				day.Orders, day.Paid, day.Revenue = day.Orders+shop.Orders, day.Paid+shop.Paid, day.Revenue+shop.Revenue
 			}
 		}
@@ -92,13 +92,17 @@ func (r *Reports) countDay(ctx context.Context, startUnix int64) (tally dayTally
 		) o JOIN tb_voucher v ON v.id = o.voucher_id GROUP BY v.shop_id`,
 		uint8(order.Paid), uint8(order.Redeemed), orderid.First(start), orderid.First(end), uint8(order.Refused))
 	took := time.Since(began)
-	switch tally.recountAfter = recountFactor * took; {
-	case took < quickCount:
-		tally.dropAfter = time.Nanosecond
+	var orders int64
+	for _, shop := range tally.shops {
+		orders += shop.Orders
+	}
+	switch {
+	case orders <= quietDayOrders:
+		tally.recountAfter, tally.dropAfter = took, time.Nanosecond
 	case end.After(began):
-		tally.dropAfter = keptRecountsToday * tally.recountAfter
+		tally.recountAfter, tally.dropAfter = recountFactorToday*took, keptRecountsToday*recountFactorToday*took
 	default:
-		tally.dropAfter = keptRecountsPast * tally.recountAfter
+		tally.recountAfter, tally.dropAfter = recountFactorPast*took, keptRecountsPast*recountFactorPast*took
 	}
 	return tally, err
 }
