@@ -56,9 +56,10 @@ func (l Log) List(ctx context.Context, by account.Staff, current int) (entries [
 	if err != nil {
 		return nil, err
 	}
+	// The rows skipped are not joined.
 	err = l.DB.SelectContext(ctx, &entries, `
 		SELECT l.id, l.create_time, l.user_id, COALESCE(u.nick_name, '') AS nick_name, l.action, l.detail, l.subject, l.result
-		FROM tb_staff_log l LEFT JOIN tb_user u ON u.id = l.user_id
-		WHERE ? OR l.user_id = ? ORDER BY l.id DESC LIMIT ? OFFSET ?`, by.Role == account.Admin, by.ID, pageSize, offset)
+		FROM (SELECT id FROM tb_staff_log WHERE ? OR user_id = ? ORDER BY id DESC LIMIT ? OFFSET ?) page
+		STRAIGHT_JOIN tb_staff_log l ON l.id = page.id LEFT JOIN tb_user u ON u.id = l.user_id ORDER BY l.id DESC`, by.Role == account.Admin, by.ID, pageSize, offset)
 	return entries, err
 }

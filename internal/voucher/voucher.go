@@ -161,10 +161,16 @@ func (s *Service) Managed(ctx context.Context, by account.Staff, filter Filter) 
 	} else if by.Role != account.Admin {
 		where, args = `WHERE v.shop_id IN (SELECT shop_id FROM tb_shop_staff WHERE user_id = ?)`, []any{by.ID}
 	}
-	if filter.Type != "" {
-		where, args = where+` AND (k.voucher_id IS NOT NULL) = ?`, append(args, filter.Type == "1")
+	// The page's ids come first, so that the rows skipped are joined to nothing.
+	selection := `tb_voucher v ` + where + ` ORDER BY v.id`
+	switch filter.Type {
+	case "0":
+		selection = `tb_voucher v ` + where + ` AND NOT EXISTS (SELECT 1 FROM tb_seckill_voucher WHERE voucher_id = v.id) ORDER BY v.id`
+	case "1":
+		selection = `tb_seckill_voucher k JOIN tb_voucher v ON v.id = k.voucher_id ` + where + ` ORDER BY k.voucher_id`
 	}
-	return s.query(ctx, selectWithShop+where+` ORDER BY v.id DESC LIMIT ? OFFSET ?`, append(args, pageSize, offset)...)
+	return s.query(ctx, selectWithShop+`JOIN (SELECT v.id FROM `+selection+` DESC LIMIT ? OFFSET ?) page ON page.id = v.id ORDER BY v.id DESC`,
+		append(args, pageSize, offset)...)
 }
 
 func (s *Service) query(ctx context.Context, query string, args ...any) ([]Voucher, error) {
