@@ -26,12 +26,14 @@ type Finding struct {
 // rules select ids by the course's columns alone, so they also run before the upgrade.
 var rules = []struct{ kind, table, detail, query string }{
 	{"doubled_orders", "tb_voucher_order", "a buyer has several orders in one sale; each holds a unit until it is cancelled or refunded", `
-		SELECT id FROM tb_voucher_order JOIN (
-			SELECT voucher_id, user_id FROM tb_voucher_order JOIN tb_seckill_voucher USING (voucher_id)
-			WHERE status IN (1, 2, 3, 5) GROUP BY voucher_id, user_id HAVING COUNT(*) > 1
-		) doubled USING (voucher_id, user_id) WHERE status IN (1, 2, 3, 5)`},
+		SELECT id FROM (
+			SELECT id, COUNT(*) OVER (PARTITION BY voucher_id, user_id) AS held
+			FROM (SELECT voucher_id, user_id FROM tb_voucher_order GROUP BY voucher_id, user_id HAVING COUNT(*) > 1) repeated
+			JOIN tb_voucher_order USING (voucher_id, user_id) JOIN tb_seckill_voucher USING (voucher_id) WHERE status IN (1, 2, 3, 5)
+		) counted WHERE held > 1`},
 	{"orders_without_voucher", "tb_voucher_order", "the order's voucher does not exist", `
-		SELECT id FROM tb_voucher_order WHERE voucher_id NOT IN (SELECT id FROM tb_voucher)`},
+		SELECT o.id FROM (SELECT DISTINCT voucher_id FROM tb_voucher_order) sold STRAIGHT_JOIN tb_voucher_order o ON o.voucher_id = sold.voucher_id
+		WHERE sold.voucher_id NOT IN (SELECT id FROM tb_voucher)`},
 	{"negative_stock", "tb_seckill_voucher", "the sale was oversold, and is sold out until its stock is above zero", `
 		SELECT voucher_id FROM tb_seckill_voucher WHERE stock < 0`},
 	{"sales_without_dates", "tb_seckill_voucher", "the sale begins or ends at the zero date, which counts as 1970", `
