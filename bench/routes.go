@@ -14,7 +14,7 @@ const (
 	routesName   = "routes"
 	commandLimit = time.Minute
 	// A route slower than this with one connection would only be cut off with more.
-	tooSlowForMany = 50 * time.Millisecond
+	tooSlowForMany = 100 * time.Millisecond
 )
 
 // row is a route, or a command, on one data set.

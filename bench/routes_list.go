@@ -102,6 +102,7 @@ var timedRoutes = []route{
 	{request: "GET /voucher/seckill/$sale"},
 	{request: "GET /admin/vouchers", as: merchant},
 	{request: "GET /admin/vouchers?current=$deep", as: admin},
+	{request: "GET /admin/vouchers?type=0", as: admin},
 	{request: "GET /admin/vouchers?type=1", as: admin},
 	{request: "POST /voucher", as: admin, body: `{` + voucherFields + `}`},
 	{request: "DELETE /voucher/$spareVoucher", as: admin, spares: 1},
