@@ -10,7 +10,7 @@
 --include lib_sale
 
 local SOLD_OUT, NOT_STARTED, ENDED, PAUSED, CLOSED, BUSY, NO_LOGIN = 1, 2, 3, 4, 5, 6, 7
-local ARGV, KEYS, call, pcall = ARGV, KEYS, redis.call, redis.pcall
+local ARGV, KEYS, call, pcall, type, find = ARGV, KEYS, redis.call, redis.pcall, type, string.find
 
 local ledger = open_ledger()
 if ledger and (ledger.epoch ~= ARGV[1] or ledger.added < tonumber(ARGV[2])) then ledger = nil end
@@ -32,7 +32,7 @@ local results, last = { 0, 0 }, 2
 local function next_login()
   last_login = last_login + 1
   local id = pcall('HGET', KEYS[last_login], 'id')
-  if type(id) ~= 'string' or not id:find('^[1-9]%d*$') or #id > 19 or (#id == 19 and id > '9223372036854775807') then
+  if type(id) ~= 'string' or not find(id, '^[1-9]%d*$') or #id > 19 or (#id == 19 and id > '9223372036854775807') then
     return ''
   end
   call('EXPIRE', KEYS[last_login], login_life)

@@ -32,7 +32,7 @@ func exchange(c *fasthttp.RequestCtx, handler http.Handler, log *zerolog.Logger)
 	_, unfinished := w.resume()
 	if body, hasBody := r.Body.(*requestBody); hasBody && !body.ended {
 		c.SetConnectionClose()
-		c.Conn().(*lingeringConn).unread = true
+		c.Conn().(*conn).unread = true
 	}
 	if w.aborted {
 		fail(c)

@@ -7,7 +7,6 @@ package httpserver
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -24,7 +23,6 @@ const (
 	idleTimeout    = 90 * time.Second // above nginx's 60 s, so that the proxy closes first
 	maxHeaderBytes = 8 << 10
 	drainTimeout   = 15 * time.Second
-	lingerTime     = time.Second
 )
 
 // Server is what to serve, and how much of it.
@@ -53,7 +51,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		NoDefaultServerHeader: true, NoDefaultContentType: true, SecureErrorLogMessage: true, LazyRequestTime: true,
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(lingeringListener{listener}) }()
+	go func() { failed <- server.Serve(listenerOfConns{listener}) }()
 	select {
 	case err := <-failed:
 		return err
@@ -93,27 +91,4 @@ func Peer(c *fasthttp.RequestCtx) netip.AddrPort {
 	address, _ := c.RemoteAddr().(*net.TCPAddr)
 	peer := address.AddrPort()
 	return netip.AddrPortFrom(peer.Addr().Unmap(), peer.Port())
-}
-
-type lingeringListener struct{ net.Listener }
-
-func (l lingeringListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return &lingeringConn{Conn: conn}, nil
-}
-
-// lingeringConn lets a client that is still sending a refused body read the refusal: closing at once would reset it.
-type lingeringConn struct {
-	net.Conn
-	unread bool
-}
-
-func (c *lingeringConn) Close() error {
-	if c.unread && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
-		_, _ = io.Copy(io.Discard, c.Conn)
-	}
-	return c.Conn.Close()
 }

@@ -14,15 +14,15 @@ import (
 
 const (
 	// BlockBits low bits number the ids of one block, which belongs to one Generator.
-	// The 20 bits above them are the microsecond at which the block was taken.
-	BlockBits = 12
+	// The 16 bits above them are the tick of the second at which the block was taken.
+	BlockBits = 16
 	// MaxTake is the most ids that one call may take.
 	MaxTake = 1 << BlockBits
 	// BlockLife bounds how much older than its order an id's time is.
 	BlockLife = 2 * time.Second
 
-	epochSeconds    = 1640995200
-	microsPerSecond = 1_000_000
+	epochSeconds   = 1640995200
+	ticksPerSecond = 62_500 // as in lua/orderid_block.lua
 )
 
 var blockScript = lua.Script("orderid_block")
@@ -47,11 +47,11 @@ func (g *Generator) Take(ctx context.Context, count int) (int64, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.next+int64(count) > g.end || time.Since(g.taken) > BlockLife {
-		micros, err := blockScript.Run(ctx, g.redis, []string{CounterKey}).Int64()
+		tick, err := blockScript.Run(ctx, g.redis, []string{CounterKey}).Int64()
 		if err != nil {
 			return 0, err
 		}
-		g.next = (micros/microsPerSecond-epochSeconds)<<32 | micros%microsPerSecond<<BlockBits
+		g.next = (tick/ticksPerSecond-epochSeconds)<<32 | tick%ticksPerSecond<<BlockBits
 		g.end, g.taken = g.next+MaxTake, time.Now()
 	}
 	first := g.next

@@ -26,7 +26,7 @@ func TestIDsAreUniqueWhateverHappensToTheCounter(t *testing.T) {
 		for range 3 {
 			instances.Go(func() {
 				generator := orderid.New(client)
-				for _, count := range []int{1, 1000, orderid.MaxTake, 7, 4000, 100} {
+				for _, count := range []int{1, 1000, orderid.MaxTake, 7, orderid.MaxTake - 10, 100} {
 					first, err := generator.Take(t.Context(), count)
 					if err != nil || first <= 0 {
 						t.Errorf("took %d, %v", first, err)
@@ -51,7 +51,7 @@ func TestIDsAreUniqueWhateverHappensToTheCounter(t *testing.T) {
 	client.Set(t.Context(), orderid.CounterKey, snapshot, 0)
 	takeOnThreeInstances()
 	// A counter ahead of the clock is what a clock that stepped back leaves; this one then runs over midnight.
-	client.Set(t.Context(), orderid.CounterKey, time.Now().Add(48*time.Hour).Truncate(24*time.Hour).UnixMicro()-5, 0)
+	client.Set(t.Context(), orderid.CounterKey, time.Now().Add(48*time.Hour).Truncate(24*time.Hour).UnixMicro()/16-5, 0)
 	takeOnThreeInstances()
 	takeOnThreeInstances()
 

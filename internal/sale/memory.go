@@ -102,12 +102,24 @@ func notInMySQL(ctx context.Context, db sqlx.QueryerContext, tickets []ticket) (
 	var missing []ticket
 	for chunk := range slices.Chunk(tickets, 10*chunkSize) {
 		var bounds []any
+		var spanned int64
 		for block := range runs(chunk, func(t ticket) int64 { return t.id >> orderid.BlockBits }) {
-			bounds = append(bounds, block[0].id, block[len(block)-1].id)
+			first, last := block[0].id, block[len(block)-1].id
+			bounds, spanned = append(bounds, first, last), spanned+last-first+1
+		}
+		from := ` FROM tb_voucher_order WHERE FALSE` + strings.Repeat(` OR id BETWEEN ? AND ?`, len(bounds)/2)
+		// While everyone wins the ids have no gaps, and a count says as much as the rows.
+		if spanned == int64(len(chunk)) {
+			var count int64
+			if err := sqlx.GetContext(ctx, db, &count, `SELECT COUNT(*)`+from, bounds...); err != nil {
+				return nil, err
+			}
+			if count == spanned {
+				continue
+			}
 		}
 		var stored []int64
-		query := `SELECT id FROM tb_voucher_order WHERE FALSE` + strings.Repeat(` OR id BETWEEN ? AND ?`, len(bounds)/2) + ` ORDER BY id`
-		if err := sqlx.SelectContext(ctx, db, &stored, query, bounds...); err != nil {
+		if err := sqlx.SelectContext(ctx, db, &stored, `SELECT id`+from+` ORDER BY id`, bounds...); err != nil {
 			return nil, err
 		}
 		for _, t := range chunk {
