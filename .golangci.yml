@@ -37,6 +37,7 @@ linters:
           files:
             - "**/internal/**"
             - "!**/internal/app/**"
+            - "!**/internal/apptest/**"
             - "!**/internal/dev/**"
             - "!**/internal/httpapi/**"
             - "!$test"

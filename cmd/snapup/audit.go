@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"os"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -20,7 +18,7 @@ type auditCommand struct {
 	Voucher int64         `help:"Only this sale." placeholder:"ID"`
 	Repair  bool          `help:"Rebuild each sale that has a problem, or the one named, and audit again. A sale is closed while it is rebuilt."`
 	Wait    time.Duration `help:"How long a repair waits for the workers to drain the stream." default:"1m"`
-	JSON    bool          `name:"json" help:"Print JSON."`
+	output
 }
 
 func (c *auditCommand) Run(ctx context.Context, log zerolog.Logger) error {
@@ -42,11 +40,7 @@ func (c *auditCommand) Run(ctx context.Context, log zerolog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		err = json.NewEncoder(os.Stdout).Encode(report)
-	} else {
-		err = report.Print(os.Stdout)
-	}
+	err = c.show(report)
 	if err == nil && !report.OK {
 		return errors.New("the stores disagree; --repair rebuilds the sales named")
 	}

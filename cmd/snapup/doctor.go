@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
 
 	"snapup/internal/app"
 	"snapup/internal/config"
@@ -16,7 +14,7 @@ type doctorCommand struct {
 	config.Stores
 	Durability  redisx.Durability `help:"As the API has it: ${enum}." enum:"disk,trusted,memory" default:"disk"`
 	MinReplicas uint16            `help:"As the API has it." default:"0"`
-	JSON        bool              `name:"json" help:"Print JSON."`
+	output
 }
 
 func (c *doctorCommand) Run(ctx context.Context) error {
@@ -26,11 +24,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	}
 	defer stores.Close()
 	findings := doctor.Doctor{DB: stores.DB, Redis: stores.Redis, Durability: c.Durability, MinReplicas: int(c.MinReplicas)}.Examine(ctx)
-	if c.JSON {
-		err = json.NewEncoder(os.Stdout).Encode(findings)
-	} else {
-		err = findings.Print(os.Stdout)
-	}
+	err = c.show(findings)
 	if failed := findings.Count(doctor.Fail); err == nil && failed > 0 {
 		return fmt.Errorf("%d of %d checks failed", failed, len(findings))
 	}

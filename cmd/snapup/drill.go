@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -15,7 +14,7 @@ import (
 type drillCommand struct {
 	drill.Options
 	List bool `help:"Name the kinds of fault, and exit."`
-	JSON bool `name:"json" help:"Print JSON."`
+	output
 }
 
 func (c *drillCommand) Run(ctx context.Context) error {
@@ -31,11 +30,7 @@ func (c *drillCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		err = json.NewEncoder(os.Stdout).Encode(report)
-	} else {
-		err = report.Print(os.Stdout)
-	}
+	err = c.show(report)
 	if err == nil && !report.OK {
 		return errors.New("the drill did not pass")
 	}

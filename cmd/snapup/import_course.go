@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
 
 	"snapup/internal/account"
 	"snapup/internal/app"
@@ -18,7 +16,7 @@ type importCourseCommand struct {
 	config.Stores
 	CourseRedisURL string `name:"course-redis-url" help:"The Redis that the course used. Default: the one of --redis-url." placeholder:"URL"`
 	DryRun         bool   `help:"Only report. It also works before the upgrade."`
-	JSON           bool   `name:"json" help:"Print JSON."`
+	output
 }
 
 func (c *importCourseCommand) Run(ctx context.Context) error {
@@ -49,9 +47,5 @@ func (c *importCourseCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		return json.NewEncoder(os.Stdout).Encode(report)
-	}
-	_, err = fmt.Print(report)
-	return err
+	return c.show(report)
 }

@@ -145,8 +145,9 @@ func (f *fetch[K, V]) load(ctx context.Context) (*entry[V], error) {
 
 // fill is best effort: without it the next instance loads the value for itself.
 func (f *fetch[K, V]) fill(ctx context.Context, lease string, loaded *entry[V]) {
-	text, err := []byte(absent), error(nil)
+	text := []byte(absent)
 	if loaded.found {
+		var err error
 		if text, err = json.Marshal(loaded.value); err != nil {
 			f.hub.log.Error().Err(err).Str("key", f.redisKey).Msg("cannot encode a value for Redis")
 			return

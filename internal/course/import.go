@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -95,8 +96,8 @@ func (im Importer) keys(ctx context.Context, pattern string) (keys []string, err
 	return slices.Compact(keys), err
 }
 
-// String lays the report out for a terminal.
-func (r Report) String() string {
+// Print lays the report out for a terminal.
+func (r Report) Print(out io.Writer) error {
 	var text strings.Builder
 	verb := "imported"
 	if r.DryRun {
@@ -113,5 +114,6 @@ func (r Report) String() string {
 	if len(r.Findings) == 0 {
 		text.WriteString("No row breaks a rule.\n")
 	}
-	return text.String()
+	_, err := io.WriteString(out, text.String())
+	return err
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestASilentClientIsCutOffAtTheLastDeadlineSet(t *testing.T) {
-	for _, seconds := range [][]time.Duration{{30}, {30, 90}, {90, 30}, {30, 90, 60}, {10, 0, 20}} {
+	for _, seconds := range [][]int{{30}, {30, 90}, {90, 30}, {30, 90, 60}, {10, 0, 20}} {
 		for _, call := range []func(*conn, []byte) (int, error){(*conn).Read, (*conn).Write} {
 			synctest.Test(t, func(t *testing.T) {
 				server, client := net.Pipe()
@@ -21,11 +21,11 @@ func TestASilentClientIsCutOffAtTheLastDeadlineSet(t *testing.T) {
 					if s == 0 {
 						_ = c.SetDeadline(time.Time{})
 					} else {
-						_ = c.SetDeadline(start.Add(s * time.Second))
+						_ = c.SetDeadline(start.Add(time.Duration(s) * time.Second))
 					}
 				}
 				_, err := call(c, make([]byte, 1))
-				if want := seconds[len(seconds)-1] * time.Second; !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(start) != want {
+				if want := time.Duration(seconds[len(seconds)-1]) * time.Second; !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(start) != want {
 					t.Errorf("deadlines %d: ended after %s with %v", seconds, time.Since(start), err)
 				}
 			})

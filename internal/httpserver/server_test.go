@@ -114,7 +114,7 @@ func TestAnUnreadBodyIsNeverTakenForTheNextRequest(t *testing.T) {
 	must(fmt.Fprintf(conn, "POST /first HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%sGET /second HTTP/1.1\r\nHost: a\r\n\r\n", len(body), body))
 	answers := bufio.NewReader(conn)
 	for _, want := range []string{"/first", "/second"} {
-		response := must(http.ReadResponse(answers, nil)) //nolint:bodyclose // the connection is closed
+		response := must(http.ReadResponse(answers, nil))
 		if got := string(must(io.ReadAll(response.Body))); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}

@@ -76,7 +76,7 @@ func (s *Service) Create(ctx context.Context, by account.Staff, draft Draft) (id
 
 // CreateSale adds a voucher and puts it on flash sale.
 func (s *Service) CreateSale(ctx context.Context, by account.Staff, draft SaleDraft) (int64, error) {
-	if err := draft.Draft.check(by); err != nil {
+	if err := draft.check(by); err != nil {
 		return 0, err
 	}
 	draft.Type = flashSale
