@@ -28,7 +28,12 @@ func (c *importCourseCommand) Run(ctx context.Context) error {
 	if err := stores.Ping(ctx); err != nil {
 		return err
 	}
-	importer := course.Importer{DB: stores.DB, Redis: stores.Redis, CheckIns: account.NewCheckIns(stores.DB, stores.CacheRedis), DryRun: c.DryRun}
+	db, err := mysqlx.OpenPatient(c.MySQLDSN)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	importer := course.Importer{DB: db, Redis: stores.Redis, CheckIns: account.NewCheckIns(stores.DB, stores.CacheRedis), DryRun: c.DryRun}
 	if c.CourseRedisURL != "" {
 		if importer.Redis, err = redisx.Open(c.CourseRedisURL, c.RedisCAFile); err != nil {
 			return fmt.Errorf("--course-redis-url: %w", err)

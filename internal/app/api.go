@@ -59,10 +59,7 @@ func (a *API) prepare(ctx context.Context) (err error) {
 	if err := redisx.CheckDurability(ctx, a.Redis, a.settings.Durability); err != nil {
 		return err
 	}
-	if err := mysqlx.Migrate(ctx, a.settings.MySQLDSN); err != nil {
-		return err
-	}
-	if err := course.ReportOnce(ctx, a.DB, a.log); err != nil {
+	if err := a.upgrade(ctx); err != nil {
 		return err
 	}
 	services := httpapi.Services{Log: a.log, TrustedProxies: a.settings.TrustedProxies, Ready: a.ready}
@@ -88,6 +85,19 @@ func (a *API) prepare(ctx context.Context) (err error) {
 	}
 	a.Addr = a.listener.Addr().String()
 	return nil
+}
+
+// upgrade migrates the database, and logs the rows from the course that break a rule.
+func (a *API) upgrade(ctx context.Context) error {
+	if err := mysqlx.Migrate(ctx, a.settings.MySQLDSN); err != nil {
+		return err
+	}
+	db, err := mysqlx.OpenPatient(a.settings.MySQLDSN)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return course.ReportOnce(ctx, db, a.log)
 }
 
 func (a *API) wireSessions(_ context.Context, s *httpapi.Services) error {

@@ -16,8 +16,7 @@ import (
 // MySQL cannot roll a change of schema back, so progress is recorded for each statement, not each file.
 // A run that is killed at any point is finished by the next.
 func Migrate(ctx context.Context, dsn string) error {
-	// A pool of its own, because changing a large table outlasts the usual timeouts.
-	db, err := open(dsn, 0, map[string]string{})
+	db, err := OpenPatient(dsn)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,9 @@ func Open(dsn string) (*sqlx.DB, error) {
 	})
 }
 
+// OpenPatient is Open without its timeouts, for work on whole tables.
+func OpenPatient(dsn string) (*sqlx.DB, error) { return open(dsn, 0, map[string]string{}) }
+
 func open(dsn string, ioTimeout time.Duration, session map[string]string) (*sqlx.DB, error) {
 	const form = "the form is user:password@tcp(host:3306)/database"
 	dsn = strings.TrimSpace(dsn)
