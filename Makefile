@@ -11,6 +11,8 @@ TEST_IMPORTS := go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' 
 
 SHELL := bash
 export CGO_ENABLED ?= 0
+# The linter then shares compiled packages with the build and the tests.
+export GOFLAGS += -trimpath
 # Where scripts/setup.sh puts programs that come from conda-forge.
 export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/shellcheck/bin:$(CURDIR)/.tools/nginx/bin
 
