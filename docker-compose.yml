@@ -1,5 +1,4 @@
-# Snapup on one host. docs/deploy.md has the steps; passwords go in .env and further settings in snapup.env.
-name: snapup
+# Snapup on one host. docs/deploy.md has the steps; passwords go in .env, and further settings in the file that its SETTINGS names.
 
 x-service: &service
   restart: unless-stopped
@@ -24,9 +23,7 @@ x-program: &program
     args:
       VERSION: ${VERSION:-dev}
       GOPROXY: ${GOPROXY:-}
-  env_file:
-    - path: snapup.env
-      required: false
+  env_file: ${SETTINGS:-deploy/example.env}
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
@@ -40,7 +37,7 @@ x-api: &api
   <<: *program
   environment:
     <<: *stores
-    SNAPUP_TRUSTED_PROXIES: ${TRUSTED_PROXIES:-${SUBNET:-172.30.81}.10/32}
+    SNAPUP_TRUSTED_PROXIES: ${SUBNET:-172.30.81}.10/32,${LOAD_BALANCERS:-127.0.0.1/32}
   volumes: ["uploads:/var/lib/snapup/imgs"]
   ulimits: { nofile: 65535 }
   healthcheck:

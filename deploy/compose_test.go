@@ -1,12 +1,15 @@
 package deploy_test
 
 import (
-	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"go.yaml.in/yaml/v3"
 
 	"snapup/internal/apptest"
 	"snapup/internal/redisx"
@@ -18,9 +21,9 @@ type service struct {
 	Environment map[string]string
 	Healthcheck struct{ Test []string }
 	Ports       []any
-	Volumes     []struct{ Source string }
+	Volumes     []any // text from Compose 1, and a mapping from later ones
 	Networks    map[string]*struct {
-		Address string `json:"ipv4_address"`
+		Address string `yaml:"ipv4_address"`
 	}
 }
 
@@ -28,8 +31,9 @@ var passwords = []string{"REDIS_PASSWORD=r", "MYSQL_PASSWORD=m", "MYSQL_ROOT_PAS
 
 // composeConfig reads a copy, out of reach of a developer's own .env.
 func composeConfig(t *testing.T, env []string) *exec.Cmd {
-	command := exec.CommandContext(t.Context(), findProgram(t, "docker-compose"), "--file", "-", "config", "--format", "json")
+	command := exec.CommandContext(t.Context(), findProgram(t, "docker-compose"), "--file", "-", "config")
 	command.Dir, command.Env = t.TempDir(), append([]string{"HOME=" + os.Getenv("HOME")}, env...)
+	apptest.Must(t, os.CopyFS(filepath.Join(command.Dir, "deploy"), os.DirFS(".")))
 	command.Stdin = strings.NewReader(readFile(t, "../docker-compose.yml"))
 	return command
 }
@@ -48,7 +52,7 @@ func TestComposeHasNoBuiltInPassword(t *testing.T) {
 func TestComposeFitsThePrograms(t *testing.T) {
 	t.Parallel()
 	var project struct{ Services map[string]service }
-	apptest.Must(t, json.Unmarshal([]byte(outputOf(t, composeConfig(t, passwords))), &project))
+	apptest.Must(t, yaml.Unmarshal([]byte(outputOf(t, composeConfig(t, passwords))), &project))
 	services := project.Services
 	for name, s := range services {
 		if published := len(s.Ports) > 0; published != (name == "nginx") || len(s.Healthcheck.Test) == 0 {
@@ -66,7 +70,8 @@ func TestComposeFitsThePrograms(t *testing.T) {
 	}
 	proxy := services["nginx"].Networks["default"].Address + "/32"
 	for _, name := range []string{"api-1", "api-2"} {
-		if api := services[name]; api.Environment["SNAPUP_TRUSTED_PROXIES"] != proxy || api.Volumes[0].Source != "uploads" {
+		api := services[name]
+		if !strings.HasPrefix(api.Environment["SNAPUP_TRUSTED_PROXIES"], proxy+",") || !strings.Contains(fmt.Sprint(api.Volumes), "uploads") {
 			t.Errorf("%s must trust %s and share the uploads: %+v", name, proxy, api)
 		}
 	}

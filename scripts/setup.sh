@@ -107,12 +107,6 @@ need_chromium() {
 		install chromium "chromium fonts-wqy-microhei" "--cask google-chrome" -
 }
 
-# Debian 12's is version 1, which cannot read docker-compose.yml.
-need_compose() {
-	if have docker-compose; then return; fi
-	if have brew; then brew install docker-compose >&2; else from_conda docker-compose docker-compose; fi
-}
-
 # Findings differ between versions, so the project keeps its own copy.
 need_golangci_lint() {
 	[ -z "${GOLANGCI_LINT:-}" ] || return 0
@@ -141,7 +135,7 @@ for purpose in "$@"; do
 		need_redis
 		need_mysql
 		need_chromium
-		need_compose
+		have docker-compose || install docker-compose docker-compose docker-compose docker-compose
 		have nginx || install nginx nginx nginx nginx
 		have mariadb-dump mysqldump || install mysql-client mariadb-client mariadb mysql-client=8.4
 		have wrk || install wrk wrk wrk wrk
