@@ -47,7 +47,7 @@ linters:
               desc: only cmd may import the wiring
         blocks:
           files:
-            - "**/internal/{batch,cache,fault,httpserver,input,lock,loop,moment,mysqlx,orderid,quota,redisx,stream}/**"
+            - "**/internal/{batch,cache,fault,httpserver,input,lock,loop,moment,mysqlx,orderid,quota,redisx,stream,turn}/**"
             - "!$test"
           list-mode: lax
           allow:

@@ -7,7 +7,9 @@ import (
 )
 
 // scenarios is every scenario, in the order of the report. A new one gets a file and a place here.
-var scenarios = []*scenario{healthz, purchases, refusals, singleBuyer, shopReads, typeList, plainInserts, backlog, expiry, bigSale, export}
+var scenarios = []*scenario{
+	healthz, purchases, refusals, singleBuyer, shopReads, typeList, plainInserts, backlog, expiry, bigSale, export, watchers, slowClients,
+}
 
 type scenario struct {
 	name  string

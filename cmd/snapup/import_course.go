@@ -20,14 +20,11 @@ type importCourseCommand struct {
 }
 
 func (c *importCourseCommand) Run(ctx context.Context) error {
-	stores, err := app.OpenStores(c.Stores)
+	stores, err := app.Reach(ctx, c.Stores)
 	if err != nil {
 		return err
 	}
 	defer stores.Close()
-	if err := stores.Ping(ctx); err != nil {
-		return err
-	}
 	db, err := mysqlx.OpenPatient(c.MySQLDSN)
 	if err != nil {
 		return err

@@ -18,14 +18,11 @@ type tokenCommand struct {
 }
 
 func (c *tokenCommand) Run(ctx context.Context) error {
-	stores, err := app.OpenStores(c.Stores)
+	stores, err := app.Reach(ctx, c.Stores)
 	if err != nil {
 		return err
 	}
 	defer stores.Close()
-	if err := stores.Ping(ctx); err != nil {
-		return err
-	}
 	if err := mysqlx.Migrate(ctx, c.MySQLDSN); err != nil {
 		return err
 	}

@@ -1,18 +1,18 @@
 package account
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"net/netip"
-	"runtime"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
-	"golang.org/x/sync/semaphore"
 
+	"snapup/internal/config"
 	"snapup/internal/quota"
 	"snapup/internal/sms"
+	"snapup/internal/turn"
 )
 
 // Limits are the operator's bounds on logging in.
@@ -43,7 +43,7 @@ type Parts struct {
 // Accounts logs people in and keeps their profiles.
 type Accounts struct {
 	parts   Parts
-	hashers *semaphore.Weighted
+	hashers *turn.Queue
 
 	resends, codesOfPhone, codesOfAddress, codesOfAll quota.Quota
 	guessesOfPhone, guessesOfAddress                  quota.Quota
@@ -51,16 +51,14 @@ type Accounts struct {
 
 // New checks the limits and makes the service.
 func New(parts Parts, limits Limits) (*Accounts, error) {
-	for flag, value := range map[string]int{
-		"codes-per-phone": limits.CodesPerPhone, "codes-per-hour": limits.CodesPerHour, "logins-per-address": limits.LoginsPerAddress,
-	} {
-		if value < 1 {
-			return nil, fmt.Errorf("--%s must be 1 or more, not %d", flag, value)
-		}
+	err := cmp.Or(config.Positive("codes-per-phone", limits.CodesPerPhone), config.Positive("codes-per-hour", limits.CodesPerHour),
+		config.Positive("logins-per-address", limits.LoginsPerAddress))
+	if err != nil {
+		return nil, err
 	}
 	return &Accounts{
 		parts:            parts,
-		hashers:          semaphore.NewWeighted(int64(min(maxHashers, max(1, runtime.GOMAXPROCS(0)/2)))),
+		hashers:          newHashers(),
 		resends:          quota.New(parts.Redis, "code:resend", 1, resendInterval),
 		codesOfPhone:     quota.New(parts.Redis, "code:phone", limits.CodesPerPhone, 24*time.Hour),
 		codesOfAddress:   quota.New(parts.Redis, "code:address", limits.LoginsPerAddress, time.Hour),

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/base64"
+	"runtime"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -13,15 +14,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"snapup/internal/fault"
+	"snapup/internal/turn"
 )
 
 const (
 	minPasswordLength = 8
 	maxPasswordLength = 128
 
-	// Hashing gets at most half the cores, and 19 MiB for each, so that a flood of logins cannot starve a sale.
 	maxHashers = 4
-	hasherWait = 1500 * time.Millisecond
 
 	// hashPrefix states the three costs below, as the PHC string format does.
 	hashPrefix    = "$argon2id$v=19$m=19456,t=2,p=1$"
@@ -54,7 +54,7 @@ func (a *Accounts) SetPassword(ctx context.Context, userID int64, token string, 
 	if err := a.proveOwner(ctx, person, change); err != nil {
 		return err
 	}
-	if err := a.takeHasher(ctx); err != nil {
+	if err := a.hashers.Take(ctx, 1); err != nil {
 		return err
 	}
 	salt := make([]byte, saltBytes)
@@ -91,7 +91,7 @@ func (a *Accounts) proveOwner(ctx context.Context, person record, change Passwor
 // It takes as long when there is no stored password.
 func (a *Accounts) checkPassword(ctx context.Context, phone, stored, typed string, wrong error) error {
 	// Waiting comes first, so that being turned away as busy costs no guess.
-	if err := a.takeHasher(ctx); err != nil {
+	if err := a.hashers.Take(ctx, 1); err != nil {
 		return err
 	}
 	defer a.hashers.Release(1)
@@ -107,13 +107,10 @@ func (a *Accounts) checkPassword(ctx context.Context, phone, stored, typed strin
 	return nil
 }
 
-func (a *Accounts) takeHasher(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, hasherWait)
-	defer cancel()
-	if a.hashers.Acquire(ctx, 1) != nil {
-		return fault.ErrBusy
-	}
-	return nil
+// newHashers gives hashing at most half the cores, and 19 MiB for each, so that a flood of logins cannot starve a sale.
+func newHashers() *turn.Queue {
+	cores := min(maxHashers, max(1, runtime.GOMAXPROCS(0)/2))
+	return turn.New(turn.Limits{Room: int64(cores), Wait: 1500 * time.Millisecond, Behind: time.Second})
 }
 
 // hashPassword normalises first, since keyboards differ in how they encode the same characters.

@@ -9,10 +9,14 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/fault"
+	"snapup/internal/input"
 	"snapup/internal/mysqlx"
 )
 
-const maxShopsOfMerchant = 1000
+const (
+	maxShopsOfMerchant = 1000
+	membersPageSize    = 50
+)
 
 // Appointment gives one person a role.
 type Appointment struct {
@@ -117,16 +121,20 @@ func assignShops(ctx context.Context, tx *sqlx.Tx, userID int64, role Role, shop
 	return err
 }
 
-// Members lists every admin, then every merchant.
-func (a *Accounts) Members(ctx context.Context) ([]Member, error) {
+// Members lists a page of the staff: admins, then merchants, each with the newest account first.
+func (a *Accounts) Members(ctx context.Context, current int) ([]Member, error) {
+	offset, err := input.Offset(current, membersPageSize)
+	if err != nil {
+		return nil, err
+	}
 	var rows []struct {
 		record
 		ShopID int64 `db:"shop_id"`
 	}
-	err := a.parts.DB.SelectContext(ctx, &rows, `
+	err = a.parts.DB.SelectContext(ctx, &rows, `
 		SELECT `+userColumns+`, phone, role, COALESCE(shop_id, 0) AS shop_id
-		FROM tb_user LEFT JOIN tb_shop_staff ON user_id = id
-		WHERE role IN ('admin', 'merchant') ORDER BY role DESC, id, shop_id`)
+		FROM (SELECT id FROM tb_user WHERE role IN ('admin', 'merchant') ORDER BY role DESC, id DESC LIMIT ? OFFSET ?) page
+		JOIN tb_user USING (id) LEFT JOIN tb_shop_staff ON user_id = id ORDER BY role DESC, id DESC, shop_id`, membersPageSize, offset)
 	var members []Member
 	for i, row := range rows {
 		if i == 0 || rows[i-1].ID != row.ID {

@@ -48,6 +48,12 @@ func TestAppointingStaff(t *testing.T) {
 	if diff := cmp.Diff(want, apptest.Data[[]account.Member](api.Call(admin, "GET /admin/staff", nil))); diff != "" {
 		t.Error(diff)
 	}
+	for range 50 {
+		stack.Person(account.Merchant, shops...)
+	}
+	if last := apptest.Data[[]account.Member](api.Call(admin, "GET /admin/staff?current=2", nil)); len(last) != 2 || last[1].ID != user.ID {
+		t.Errorf("the second page is %+v", last)
+	}
 	merchant := logIn(t, api, phone)
 	if got := me(other, merchant); got.Role != account.Merchant || !slices.Equal(got.ShopIDs, shops) {
 		t.Errorf("the merchant is %+v", got)

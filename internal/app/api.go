@@ -38,7 +38,7 @@ type API struct {
 
 // NewAPI checks Redis, migrates MySQL and takes the listening address. Run must follow.
 func NewAPI(ctx context.Context, settings APISettings, log zerolog.Logger) (*API, error) {
-	stores, err := OpenStores(settings.Stores)
+	stores, err := Reach(ctx, settings.Stores)
 	if err != nil {
 		return nil, err
 	}
@@ -53,16 +53,13 @@ func NewAPI(ctx context.Context, settings APISettings, log zerolog.Logger) (*API
 }
 
 func (a *API) prepare(ctx context.Context) (err error) {
-	if err := a.Ping(ctx); err != nil {
-		return err
-	}
 	if err := redisx.CheckDurability(ctx, a.Redis, a.settings.Durability); err != nil {
 		return err
 	}
 	if err := a.upgrade(ctx); err != nil {
 		return err
 	}
-	services := httpapi.Services{Log: a.log, TrustedProxies: a.settings.TrustedProxies, Ready: a.ready}
+	services := httpapi.Services{Log: a.log, TrustedProxies: a.settings.TrustedProxies, ChangesPerUser: a.settings.ChangesPerUser, Ready: a.ready}
 	// Each step fills in its feature's services, and may use those of the steps before it.
 	for _, wire := range []func(context.Context, *httpapi.Services) error{
 		a.wireSessions,
@@ -97,7 +94,7 @@ func (a *API) upgrade(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	return course.ReportOnce(ctx, db, a.log)
+	return course.FinishUpgrade(ctx, db, a.log)
 }
 
 func (a *API) wireSessions(_ context.Context, s *httpapi.Services) error {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"net/netip"
 
 	"snapup/internal/account"
@@ -23,6 +24,7 @@ type APISettings struct {
 	Durability     redisx.Durability `help:"disk: answer after Redis has synced the order. trusted: the same, on a Redis that hides CONFIG. memory: go without the sync." enum:"disk,trusted,memory" default:"disk"`
 	TrustedProxies []netip.Prefix    `help:"Networks of the proxies whose X-Forwarded-For is believed." placeholder:"10.0.0.0/8"`
 	MaxConnections int               `help:"Open connections past which new ones are refused." default:"20000"`
+	ChangesPerUser int               `help:"Calls that one user may make in ten minutes, on each instance, to each shoppers' route that changes something: posting, liking, following and so on." default:"5000"`
 
 	Codes  sms.Settings   `embed:"" group:"Login"`
 	Logins account.Limits `embed:"" group:"Login"`
@@ -34,6 +36,11 @@ type APISettings struct {
 
 	// Dev is set by `snapup dev` alone, and turns on what must not exist in production.
 	Dev bool `kong:"-"`
+}
+
+// Validate implements kong's check of flags.
+func (s APISettings) Validate() error {
+	return cmp.Or(config.Positive("max-connections", s.MaxConnections), config.Positive("changes-per-user", s.ChangesPerUser))
 }
 
 // WorkerSettings are the flags of the order worker.

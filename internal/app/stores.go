@@ -31,11 +31,8 @@ type Stores struct {
 // OpenStores checks the settings and makes the clients. It does not connect yet.
 func OpenStores(settings config.Stores) (Stores, error) {
 	var stores Stores
-	if err := stores.open(settings); err != nil {
-		stores.Close()
-		return Stores{}, err
-	}
-	return stores, nil
+	err := stores.open(settings)
+	return stores.closedOn(err)
 }
 
 func (s *Stores) open(settings config.Stores) (err error) {
@@ -87,8 +84,8 @@ func (s *Stores) openRedis(flag, url, caFile string) (redis.UniversalClient, err
 	return client, nil
 }
 
-// Ping fails, naming the setting to look at, unless both stores answer.
-func (s Stores) Ping(ctx context.Context) error {
+// ping fails, naming the setting to look at, unless both stores answer.
+func (s Stores) ping(ctx context.Context) error {
 	if err := s.Redis.Ping(ctx).Err(); err != nil {
 		return fmt.Errorf("cannot reach Redis (--redis-url): %w", err)
 	}
@@ -98,19 +95,30 @@ func (s Stores) Ping(ctx context.Context) error {
 	return nil
 }
 
-// Connect is OpenStores for a command: it also makes sure that both stores answer and that the schema is current.
-func Connect(ctx context.Context, settings config.Stores) (Stores, error) {
+// Reach is OpenStores that also makes sure that both stores answer.
+func Reach(ctx context.Context, settings config.Stores) (Stores, error) {
 	stores, err := OpenStores(settings)
 	if err != nil {
 		return stores, err
 	}
-	if err = stores.Ping(ctx); err == nil {
-		err = mysqlx.CheckSchema(ctx, stores.DB)
-	}
+	return stores.closedOn(stores.ping(ctx))
+}
+
+// Connect is Reach for a command that needs the schema to be current.
+func Connect(ctx context.Context, settings config.Stores) (Stores, error) {
+	stores, err := Reach(ctx, settings)
 	if err != nil {
-		stores.Close()
+		return stores, err
 	}
-	return stores, err
+	return stores.closedOn(mysqlx.CheckSchema(ctx, stores.DB))
+}
+
+func (s Stores) closedOn(err error) (Stores, error) {
+	if err != nil {
+		s.Close()
+		return Stores{}, err
+	}
+	return s, nil
 }
 
 // Close closes every client.

@@ -46,6 +46,14 @@ func Defaults[Settings any]() Settings {
 	return settings
 }
 
+// Positive checks a flag that counts something.
+func Positive[N int | int64](flag string, value N) error {
+	if value < 1 {
+		return fmt.Errorf("--%s must be 1 or more, not %d", flag, value)
+	}
+	return nil
+}
+
 // Main parses the command line into program and calls the chosen command's Run method, which may take
 // a context (ended by SIGINT or SIGTERM) and a zerolog.Logger. It exits non-zero if Run fails.
 func Main(name, description string, program any, common *Common) {

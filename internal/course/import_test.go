@@ -38,12 +38,12 @@ func idsByKind(findings []course.Finding) map[string][]string {
 func TestBrokenRulesAreLoggedOnce(t *testing.T) {
 	stack := install(t).upgrade()
 	var log bytes.Buffer
-	apptest.Must(t, course.ReportOnce(t.Context(), stack.DB, zerolog.New(&log)))
+	apptest.Must(t, course.FinishUpgrade(t.Context(), stack.DB, zerolog.New(&log)))
 	var lines []course.Finding
 	apptest.Must(t, json.Unmarshal([]byte("["+strings.ReplaceAll(strings.TrimSpace(log.String()), "\n", ",")+"]"), &lines))
 	expect(t, "the log", idsByKind(lines), brokenRules)
 	log.Reset()
-	apptest.Must(t, course.ReportOnce(t.Context(), stack.DB, zerolog.New(&log)))
+	apptest.Must(t, course.FinishUpgrade(t.Context(), stack.DB, zerolog.New(&log)))
 	expect(t, "the next start's log", log.String(), "")
 }
 

@@ -27,9 +27,10 @@ type Finding struct {
 var rules = []struct{ kind, table, detail, query string }{
 	{"doubled_orders", "tb_voucher_order", "a buyer has several orders in one sale; each holds a unit until it is cancelled or refunded", `
 		SELECT id FROM (
-			SELECT id, COUNT(*) OVER (PARTITION BY voucher_id, user_id) AS held
+			SELECT id, COUNT(*) OVER (PARTITION BY o.voucher_id, o.user_id) AS held
 			FROM (SELECT voucher_id, user_id FROM tb_voucher_order GROUP BY voucher_id, user_id HAVING COUNT(*) > 1) repeated
-			JOIN tb_voucher_order USING (voucher_id, user_id) JOIN tb_seckill_voucher USING (voucher_id) WHERE status IN (1, 2, 3, 5)
+			STRAIGHT_JOIN tb_voucher_order o ON o.voucher_id = repeated.voucher_id AND o.user_id = repeated.user_id
+			STRAIGHT_JOIN tb_seckill_voucher s ON s.voucher_id = o.voucher_id WHERE status IN (1, 2, 3, 5)
 		) counted WHERE held > 1`},
 	{"orders_without_voucher", "tb_voucher_order", "the order's voucher does not exist", `
 		SELECT o.id FROM (SELECT DISTINCT voucher_id FROM tb_voucher_order) sold STRAIGHT_JOIN tb_voucher_order o ON o.voucher_id = sold.voucher_id
@@ -69,10 +70,14 @@ func Inspect(ctx context.Context, db *sqlx.DB) ([]Finding, error) {
 	return findings, nil
 }
 
-// ReportOnce logs the findings of a migrated database, unless an earlier start has.
-func ReportOnce(ctx context.Context, db *sqlx.DB, log zerolog.Logger) error {
+// FinishUpgrade logs the findings of a migrated database and clears away keys that would get in the way,
+// unless an earlier start has.
+func FinishUpgrade(ctx context.Context, db *sqlx.DB, log zerolog.Logger) error {
 	var reported bool
 	if err := db.GetContext(ctx, &reported, `SELECT EXISTS (SELECT 1 FROM tb_course_report)`); err != nil || reported {
+		return err
+	}
+	if err := dropSupersededKeys(ctx, db, log); err != nil {
 		return err
 	}
 	findings, err := Inspect(ctx, db)

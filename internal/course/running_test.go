@@ -12,6 +12,7 @@ import (
 	"snapup/internal/apptest"
 	"snapup/internal/blog"
 	"snapup/internal/fault"
+	"snapup/internal/order"
 	"snapup/internal/sale"
 	"snapup/internal/testkit"
 )
@@ -21,8 +22,8 @@ import (
 func leaveOrders(t *testing.T, client redis.Cmdable) {
 	ctx := t.Context()
 	apptest.Must(t, client.XGroupCreateMkStream(ctx, sale.FirstStream, sale.Group, "0").Err())
-	for i, order := range [][3]int64{{104, 2, 10}, {678226613652946946, 1, 10}, {201, 4, 10}, {202, 5, 10}, {203, 5, 10}, {204, 5, 13}} {
-		entry := client.XAdd(ctx, &redis.XAddArgs{Stream: sale.FirstStream, Values: []any{"userId", order[1], "voucherId", order[2], "id", order[0]}}).Val()
+	for i, ids := range [][3]int64{{104, 2, 10}, {678226613652946946, 1, 10}, {201, 4, 10}, {202, 5, 10}, {203, 5, 10}, {204, 5, 13}} {
+		entry := client.XAdd(ctx, &redis.XAddArgs{Stream: sale.FirstStream, Values: []any{"userId", ids[1], "voucherId", ids[2], "id", ids[0]}}).Val()
 		if i < 3 {
 			apptest.Must(t, client.XReadGroup(ctx, &redis.XReadGroupArgs{
 				Group: sale.Group, Consumer: "c1", Streams: []string{sale.FirstStream, ">"}, Count: 1, Block: -1,
@@ -32,6 +33,20 @@ func leaveOrders(t *testing.T, client redis.Cmdable) {
 			client.XAck(ctx, sale.FirstStream, sale.Group, entry)
 		}
 	}
+}
+
+func TestAUniqueKeyOnBuyerAndVoucherGivesWay(t *testing.T) {
+	in := install(t)
+	in.db.MustExec(`DELETE FROM tb_voucher_order`)
+	in.db.MustExec("ALTER TABLE tb_voucher_order ADD UNIQUE KEY `one ``each``` (user_id, voucher_id), ADD KEY mine (voucher_id, user_id)")
+	stack := in.upgrade()
+	api, buyer := stack.StartAPI(), user(stack, 6)
+	stack.StartWorker()
+
+	api.AsBuyer(buyer, "cancel", api.Win(buyer, 10)).OK()
+	api.AwaitState(buyer, api.Win(buyer, 10), order.Unpaid)
+	expect(t, "keys", in.rows(`SELECT DISTINCT index_name FROM information_schema.statistics
+		WHERE table_schema = DATABASE() AND table_name = 'tb_voucher_order' ORDER BY 1`), []string{"by_user", "mine", "one_per_buyer", "PRIMARY"})
 }
 
 func TestQueuedOrdersAreStoredOnceAndSalesOpen(t *testing.T) {

@@ -46,7 +46,6 @@ func CodeOf(err error) Code {
 // Refusals that every feature shares.
 var (
 	ErrBusy         = New(Busy, "系统繁忙，请稍后再试", "The service is busy; try again shortly")
-	ErrRateLimited  = New(RateLimited, "操作太频繁，请稍后再试", "Too many attempts; try again shortly")
 	ErrUnauthorized = New(Unauthorized, "请先登录", "Log in first")
 	ErrForbidden    = New(Forbidden, "没有权限", "Your account may not do this")
 )

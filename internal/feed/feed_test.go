@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/rs/zerolog"
 	"pgregory.net/rapid"
 
 	"snapup/internal/account"
 	"snapup/internal/apptest"
 	"snapup/internal/blog"
+	"snapup/internal/cache"
 	"snapup/internal/fault"
 	"snapup/internal/feed"
 	"snapup/internal/testkit"
@@ -198,6 +200,33 @@ func TestAnyCursorIsAnsweredOrRefusedByName(t *testing.T) {
 		hasPosts := valid && (lastID > longAgo || (lastID == longAgo && offset < 3))
 		if answer.Success != valid || (!valid && answer.Code != fault.Invalid) || (answer.Data != nil) != hasPosts {
 			t.Fatal(answer.Body)
+		}
+	})
+}
+
+func FuzzCursor(f *testing.F) {
+	const millis = 1_700_000_000_000
+	f.Add(int64(millis), 1)
+	f.Add(int64(math.MaxInt64), 1_000_000)
+	f.Add(int64(0), -1)
+	stack := apptest.New(f)
+	stack.Exec(`INSERT INTO tb_follow (user_id, follow_user_id) VALUES (1, 2)`)
+	site{Stack: stack}.insert(2, millis, 3)
+	feeds := feed.Feeds{DB: stack.DB, Cache: cache.NewHub(stack.Redis, zerolog.Nop())}
+	f.Fuzz(func(t *testing.T, lastID int64, offset int) {
+		ids, _, err := feeds.Page(t.Context(), 1, feed.Cursor{Millis: lastID, Offset: offset})
+		want := []int64{3, 2, 1}
+		switch {
+		case lastID < 0 || offset < 0 || offset > 1_000_000:
+			testkit.Equal(t, "the refusal", fault.CodeOf(err), fault.Invalid)
+			return
+		case lastID < millis:
+			want = nil
+		case lastID == millis:
+			want = want[min(offset, len(want)):]
+		}
+		if want = want[:min(feed.PageSize, len(want))]; err != nil || !slices.Equal(ids, want) {
+			t.Fatalf("want %v, got %v and %v", want, ids, err)
 		}
 	})
 }

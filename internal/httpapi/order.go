@@ -21,7 +21,7 @@ func (s *Server) orderRoutes() {
 			return strconv.FormatInt(id, 10), err
 		})
 	handle(s, newRoute("POST /voucher-order/{id}/cancel", LoggedIn, "Cancel my queued or unpaid order"), onMyOrder(s.Orders.Cancel))
-	handle(s, newRoute("POST /voucher-order/{id}/pay", LoggedIn, "Start to pay for my order"), onMyOrder(s.Payments.Start))
+	handle(s, newRoute("POST /voucher-order/{id}/pay", LoggedIn, "Start to pay for my order").waitingOutside(), onMyOrder(s.Payments.Start))
 	handle(s, newRoute("POST /voucher-order/{id}/refund", LoggedIn, "Ask for my paid order to be refunded"), onMyOrder(s.Payments.Refund))
 
 	act := func(event order.Event) staffAction {

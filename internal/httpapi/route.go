@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"reflect"
@@ -25,16 +24,25 @@ type Route struct {
 	Method, Path string
 	Access       Access
 	Summary      string
-	// MaxBodyBytes and Timeout have defaults that suit small JSON calls.
+	// MaxBodyBytes, Timeout and AtOnce have defaults that suit small JSON calls.
 	MaxBodyBytes int64
 	Timeout      time.Duration
+	AtOnce       int64
 	// Logged puts a GET in the staff log, which has every other call of a staff route anyway.
 	Logged bool
 }
 
 func newRoute(methodAndPath string, access Access, summary string) Route {
 	method, path, _ := strings.Cut(methodAndPath, " ")
-	return Route{Method: method, Path: path, Access: access, Summary: summary}
+	return Route{
+		Method: method, Path: path, Access: access, Summary: summary,
+		MaxBodyBytes: defaultMaxBodyBytes, Timeout: handlerTimeout, AtOnce: defaultAtOnce,
+	}
+}
+
+func (r Route) waitingOutside() Route {
+	r.AtOnce = atOnceWaitingOutside
+	return r
 }
 
 // none is the input of a route that takes nothing, or the data of one that returns nothing.
@@ -62,10 +70,15 @@ func handle[In, Out any](s *Server, route Route, do func(ctx context.Context, in
 
 // handleRaw adds a typed route whose result is huma's own output type: a file or a stream, not an envelope.
 func handleRaw[In, Out any](s *Server, route Route, do func(ctx context.Context, in *In) (*Out, error)) {
-	operation := s.describe(route)
-	operation.Middlewares = huma.Middlewares{s.admit(route)}
+	operation, limits := s.describe(route), s.newLimits(route)
+	operation.Middlewares = huma.Middlewares{s.admit(route, limits)}
 	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*Out, error) {
 		c := callOf(ctx)
+		if err := limits.enter(ctx, c.userID); err != nil {
+			c.action = nil // logging it would be the very load that was turned away
+			return nil, s.refusalOf(c.request, err)
+		}
+		defer limits.leave()
 		if err := s.beginAction(ctx, c, in); err != nil {
 			return nil, s.refusalOf(c.request, err)
 		}
@@ -90,7 +103,7 @@ func (s *Server) describe(route Route) huma.Operation {
 		Description:   accessNotes[route.Access],
 		Tags:          []string{strings.Split(route.Path, "/")[1]},
 		DefaultStatus: http.StatusOK,
-		MaxBodyBytes:  cmp.Or(route.MaxBodyBytes, defaultMaxBodyBytes),
+		MaxBodyBytes:  route.MaxBodyBytes,
 	}
 	if route.Access != Anyone {
 		operation.Security = []map[string][]string{{tokenScheme: {}}}
@@ -99,19 +112,27 @@ func (s *Server) describe(route Route) huma.Operation {
 }
 
 // admit checks access before the body is read, and gives the handler its caller and deadline.
-func (s *Server) admit(route Route) func(huma.Context, func(huma.Context)) {
+func (s *Server) admit(route Route, limits routeLimits) func(huma.Context, func(huma.Context)) {
 	return func(hctx huma.Context, next func(huma.Context)) {
 		r, w := humachi.Unwrap(hctx)
-		ctx, cancel := context.WithTimeout(r.Context(), cmp.Or(route.Timeout, handlerTimeout))
+		ctx, cancel := context.WithTimeout(r.Context(), route.Timeout)
 		defer cancel()
 		call, err := s.identify(ctx, r, route.Access)
 		if call != nil && call.staff.ID != 0 && call.staff.Role != account.Shopper && (route.Method != http.MethodGet || route.Logged) {
 			call.action = newAction(call, err)
-			defer s.logAction(ctx, call.action)
+			defer s.logAction(ctx, call)
 		}
 		if err != nil {
 			s.refuse(w, r, err)
 			return
+		}
+		if share := bodyShare(route, r.ContentLength); share > 0 {
+			if err := limits.bodies.Take(ctx, share); err != nil {
+				call.action = nil
+				s.refuse(w, r, err)
+				return
+			}
+			defer limits.bodies.Release(share)
 		}
 		if mediaType := r.Header.Get("Content-Type"); !strings.HasPrefix(mediaType, "multipart/") {
 			r.Header.Set("Content-Type", "application/json") // curl -d calls JSON a form

@@ -32,6 +32,8 @@ import (
 type Services struct {
 	Log            zerolog.Logger
 	TrustedProxies []netip.Prefix
+	// ChangesPerUser is how often one user may call each route that changes something, in changesPeriod.
+	ChangesPerUser int
 	// Ready fails while this instance should get no traffic.
 	Ready func(context.Context) error
 

@@ -65,7 +65,11 @@ func (a *action) end(result fault.Code, out any) {
 }
 
 // logAction records the result even if the caller has hung up.
-func (s *Server) logAction(ctx context.Context, a *action) {
+func (s *Server) logAction(ctx context.Context, c *call) {
+	a := c.action
+	if a == nil {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logTimeout)
 	defer cancel()
 	if err := s.StaffLog.Save(ctx, &a.Entry); err != nil {

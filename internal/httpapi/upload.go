@@ -25,7 +25,7 @@ var refuseNoPicture = refuseAs(http.StatusNotFound, fault.New(fault.NotFound, "å
 
 func (s *Server) uploadRoutes() {
 	// The form is read here, because huma would read it without a size limit.
-	save := newRoute("POST /upload/blog", LoggedIn, "Store a picture, and get its path below /imgs")
+	save := newRoute("POST /upload/blog", LoggedIn, "Store a picture, and get its path below /imgs").waitingOutside()
 	save.Timeout = uploadTimeout
 	handle(s, save, func(ctx context.Context, _ *none) (string, error) {
 		r := callOf(ctx).request

@@ -13,7 +13,9 @@ func (s *Server) userRoutes() {
 	s.checkInRoutes()
 
 	handle(s, newRoute("GET /admin/staff", AdminOnly, "List the admins and merchants"),
-		func(ctx context.Context, _ *none) ([]account.Member, error) { return s.Accounts.Members(ctx) })
+		func(ctx context.Context, in *paged) ([]account.Member, error) {
+			return s.Accounts.Members(ctx, in.Current)
+		})
 
 	handle(s, newRoute("PUT /admin/staff", AdminOnly, "Set a person's role and shops"),
 		func(ctx context.Context, in *struct{ Body account.Appointment }) (account.User, error) {
@@ -25,7 +27,7 @@ func (s *Server) loginRoutes() {
 	type byPhone struct {
 		Phone string `query:"phone" doc:"A mainland China mobile number, with or without +86, spaces and dashes."`
 	}
-	handle(s, newRoute("POST /user/code", Anyone, "Send a login code; only under snapup dev is it also the data"),
+	handle(s, newRoute("POST /user/code", Anyone, "Send a login code; only under snapup dev is it also the data").waitingOutside(),
 		func(ctx context.Context, in *byPhone) (*string, error) {
 			return s.Accounts.SendCode(ctx, in.Phone, s.clientAddr(ctx))
 		})

@@ -119,6 +119,13 @@ func ExecIn(ctx context.Context, db sqlx.ExecerContext, query string, args ...an
 // IsDuplicate reports whether a unique key refused the statement.
 func IsDuplicate(err error) bool { return HasNumber(err, 1062) }
 
+// RejectsRow reports whether a key, a check, a trigger or a column's type refused a row, which no retry will change.
+func RejectsRow(err error) bool {
+	answer, ok := errors.AsType[*mysql.MySQLError](err)
+	const mySQLCheck = 3819 // has no SQLSTATE of its own
+	return ok && (answer.Number == mySQLCheck || slices.Contains([]string{"22", "23", "45"}, string(answer.SQLState[:2])))
+}
+
 // HasNumber reports whether the server answered with one of these error numbers.
 func HasNumber(err error, numbers ...uint16) bool {
 	answer, ok := errors.AsType[*mysql.MySQLError](err)

@@ -56,6 +56,24 @@ func store(ctx context.Context, db *sqlx.DB, tickets []Ticket, how storing) (ver
 	return verdicts, err
 }
 
+// storeOrSetAside is store for a batch that must not be held up by a ticket which MySQL will never take,
+// such as one that breaks a key of the operator's own. It finds those by halving.
+func storeOrSetAside(ctx context.Context, db *sqlx.DB, tickets []Ticket, how storing) ([]verdict, error) {
+	verdicts, err := store(ctx, db, tickets, how)
+	switch {
+	case !mysqlx.RejectsRow(err):
+		return verdicts, err
+	case len(tickets) == 1:
+		return []verdict{{fate: unstorable, reason: "MySQL rejects its row: " + err.Error()}}, nil
+	}
+	first, err := storeOrSetAside(ctx, db, tickets[:len(tickets)/2], how)
+	if err != nil {
+		return nil, err
+	}
+	second, err := storeOrSetAside(ctx, db, tickets[len(tickets)/2:], how)
+	return append(first, second...), err
+}
+
 var errNotAllNew = errors.New("the batch needs a closer look")
 
 func write(ctx context.Context, tx *sqlx.Tx, tickets []Ticket, verdicts []verdict, shelves map[int64]*shelf, how storing) error {

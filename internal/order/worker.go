@@ -94,7 +94,7 @@ func (w Worker) handler(how storing, observe func(Tally, time.Duration)) stream.
 				tickets, sources = append(tickets, ticket), append(sources, i)
 			}
 		}
-		verdicts, err := store(ctx, w.DB, tickets, how)
+		verdicts, err := storeOrSetAside(ctx, w.DB, tickets, how)
 		if err != nil {
 			return nil, err
 		}

@@ -79,6 +79,31 @@ func TestAnOrderThatMySQLTurnsDownIsShownAsRefused(t *testing.T) {
 	testkit.Eventually(t, "Redis follows MySQL", func() bool { return api.Buy(buyers[0], id).Code == "sold_out" })
 }
 
+func TestRowsThatBreakAnOperatorsOwnRuleHoldUpNoOthers(t *testing.T) {
+	t.Parallel()
+	stack := apptest.New(t)
+	saleRow(stack, 1, 100)
+	stack.Exec(`ALTER TABLE tb_voucher_order ADD CONSTRAINT not_seven CHECK (user_id <> 7), ADD COLUMN pair BIGINT AS (user_id % 40) STORED UNIQUE`)
+	stack.Exec(`CREATE TRIGGER not_nine BEFORE INSERT ON tb_voucher_order FOR EACH ROW
+		IF NEW.user_id = 9 THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'not nine'; END IF`)
+	for buyer := 1; buyer <= 41; buyer++ {
+		appendEntry(t, stack, buyer, buyer, 1)
+	}
+	stack.StartWorker()
+	stack.AwaitStored()
+
+	testkit.Equal(t, "orders and stock", []int64{
+		stack.Number(`SELECT COUNT(*) FROM tb_voucher_order`), stack.Number(`SELECT stock FROM tb_seckill_voucher`),
+	}, []int64{38, 62})
+	letters := stack.Redis.XRange(t.Context(), sale.DeadStream, "-", "+").Val()
+	testkit.Equal(t, "dead letters", len(letters), 3)
+	for i, cause := range []string{"not_seven", "not nine", "pair"} {
+		if reason := letters[i].Values["reason"].(string); !strings.Contains(reason, cause) {
+			t.Errorf("want a reason with %q, got %q", cause, reason)
+		}
+	}
+}
+
 func TestADeadWorkersEntriesAreTakenOverAndNothingUnstoredIsTrimmed(t *testing.T) {
 	t.Parallel()
 	stack := apptest.New(t)

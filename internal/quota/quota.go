@@ -1,4 +1,4 @@
-// Package quota limits how often something may happen, across all instances.
+// Package quota limits how often something may happen.
 package quota
 
 import (
@@ -12,7 +12,7 @@ import (
 	"snapup/internal/fault"
 )
 
-// Quota allows each subject a number of uses at once, and gives them back evenly over a period.
+// Quota allows each subject a number of uses at once, across all instances, and gives them back evenly over a period.
 type Quota struct {
 	limiter *redis_rate.Limiter
 	name    string
@@ -42,7 +42,7 @@ func (q Quota) Check(ctx context.Context, subject string) error {
 	return tooOften(q.limit.Period / time.Duration(q.limit.Rate))
 }
 
-func tooOften(wait time.Duration) error {
+func tooOften(wait time.Duration) *fault.Error {
 	seconds := max(1, int(math.Ceil(wait.Seconds())))
 	return fault.New(fault.RateLimited, "操作太频繁，请 %d 秒后再试", "Too many attempts; try again in %d s", seconds).WithData(seconds)
 }

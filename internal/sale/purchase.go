@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"sync"
@@ -14,12 +15,15 @@ import (
 	"snapup/internal/batch"
 	"snapup/internal/fault"
 	"snapup/internal/loop"
+	"snapup/internal/quota"
 )
 
 const (
 	// A closed sale is usually back within moments, so a buyer waits this long before being told busy.
 	closedWait  = 600 * time.Millisecond
 	closedPause = 50 * time.Millisecond
+
+	attemptsPeriod = 5 * time.Second
 )
 
 // Together these keep every answer inside the 2 s that the course's pages wait.
@@ -82,12 +86,19 @@ func newPurchase(voucherID int64, buyer Buyer, retry bool) purchase {
 	return p
 }
 
+var attempterSeed = maphash.MakeSeed()
+
+// attempter stands for this buyer, or this login of theirs, at this sale. A hash keeps a crowd's tokens out of memory.
+func (p *purchase) attempter() uint64 {
+	return maphash.String(attempterSeed, p.login) ^ maphash.Comparable(attempterSeed, [2]int64{p.voucherID, p.userID})
+}
+
 // lane is this instance's way into one stream.
 type lane struct {
 	*Service
 	keys      keyspace
 	purchases *batch.Batcher[purchase]
-	attempts  attemptCounter
+	attempts  *quota.Local
 	keeper    keeper
 
 	// selling is held from the script call until its orders are remembered, so that a change of epoch misses none.
@@ -99,7 +110,7 @@ type lane struct {
 }
 
 func newLane(s *Service, keys keyspace) *lane {
-	l := &lane{Service: s, keys: keys}
+	l := &lane{Service: s, keys: keys, attempts: &quota.Local{Uses: s.settings.BuyerAttempts, Period: attemptsPeriod}}
 	l.purchases = batch.New(purchaseLimits, l.sell)
 	l.purchases.Observe = s.countBatch
 	return l
@@ -138,13 +149,14 @@ func (l *lane) sell(ctx context.Context, arrived []purchase) error {
 
 // admit turns away buyers who try too often, and groups the rest by sale, each in order of arrival.
 func (l *lane) admit(arrived []purchase) []*purchase {
-	l.attempts.expire(time.Now())
-	admitted := make([]*purchase, 0, len(arrived))
+	admitted, now := make([]*purchase, 0, len(arrived)), time.Now()
 	for i := range arrived {
-		if p := &arrived[i]; p.retry || l.attempts.count(p) <= l.settings.BuyerAttempts {
+		p := &arrived[i]
+		if !p.retry {
+			p.refusal = l.attempts.Spend(p.attempter(), now)
+		}
+		if p.refusal == nil {
 			admitted = append(admitted, p)
-		} else {
-			p.refusal = fault.ErrRateLimited
 		}
 	}
 	slices.SortStableFunc(admitted, func(a, b *purchase) int { return cmp.Compare(a.voucherID, b.voucherID) })

@@ -1,6 +1,7 @@
 package sale
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/batch"
+	"snapup/internal/config"
 	"snapup/internal/lock"
 	"snapup/internal/loop"
 	"snapup/internal/orderid"
@@ -37,14 +39,10 @@ func (s Settings) Validate() error {
 	switch {
 	case s.MinReplicas < 0:
 		return fmt.Errorf("--min-replicas must be 0 or more, not %d", s.MinReplicas)
-	case s.BacklogLimit < 1:
-		return fmt.Errorf("--backlog-limit must be 1 or more, not %d", s.BacklogLimit)
-	case s.BuyerAttempts < 1:
-		return fmt.Errorf("--buyer-attempts must be 1 or more, not %d", s.BuyerAttempts)
 	case s.Streams < 0 || s.Streams > maxStreams:
 		return fmt.Errorf("--streams must be from 1 to %d, not %d", maxStreams, s.Streams)
 	}
-	return nil
+	return cmp.Or(config.Positive("backlog-limit", s.BacklogLimit), config.Positive("buyer-attempts", s.BuyerAttempts))
 }
 
 // Service is one instance's share in running the sales.

@@ -1,10 +1,12 @@
 package upload
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/binary"
 	"image"
+	"image/color"
 	"image/gif"
 	"image/jpeg"
 	"image/png"
@@ -20,8 +22,11 @@ import (
 )
 
 const (
-	maxPhotoPixels  = 52_000_000 // a JPEG, or all frames of a GIF together
-	maxOtherPixels  = 26_000_000 // PNG and WebP take more memory for each
+	// The more memory a format takes for each pixel, the fewer it may have.
+	maxPhotoPixels       = 52_000_000 // a plain JPEG, or all frames of a GIF together
+	maxOtherPixels       = 26_000_000
+	maxProgressivePixels = 17_000_000
+
 	maxStoredPixels = 4_000_000
 	maxFrames       = 1000
 	jpegQuality     = 85
@@ -31,10 +36,10 @@ var errNotAPicture = fault.Field("file", "必须是完整的 JPEG、PNG、GIF �
 
 // picture is an upload of which only the header has been read.
 type picture struct {
-	file   io.ReadSeeker
-	format string
-	size   image.Point
-	pixels int64
+	file              io.ReadSeeker
+	format            string
+	size              image.Point
+	pixels, maxPixels int64
 }
 
 // inspect goes by content alone, and refuses a picture too large before any memory is spent on it.
@@ -43,14 +48,38 @@ func inspect(file io.ReadSeeker) (picture, error) {
 	if err != nil || size.Width < 1 || size.Height < 1 {
 		return picture{}, errNotAPicture
 	}
-	p, limit := picture{file, format, image.Pt(size.Width, size.Height), int64(size.Width) * int64(size.Height)}, int64(maxOtherPixels)
-	if format == "jpeg" {
-		limit = maxPhotoPixels
+	p := picture{file, format, image.Pt(size.Width, size.Height), int64(size.Width) * int64(size.Height), maxOtherPixels}
+	switch {
+	case format != "jpeg":
+	case !isSequentialJPEG(file):
+		p.maxPixels = maxProgressivePixels
+	case size.ColorModel == color.YCbCrModel || size.ColorModel == color.GrayModel:
+		p.maxPixels = maxPhotoPixels
 	}
-	if p.pixels > limit {
-		return p, fault.Field("file", "图片为 %d×%d，最多 %d 像素", "is %d×%d; the limit is %d pixels", size.Width, size.Height, limit)
+	if p.pixels > p.maxPixels {
+		return p, fault.Field("file", "图片为 %d×%d，这种格式最多 %d 像素", "is %d×%d; the limit for its format is %d pixels", size.Width, size.Height, p.maxPixels)
 	}
 	return p, nil
+}
+
+// isSequentialJPEG walks the segments up to the frame header, which image/jpeg reads but does not report.
+// Whatever is irregular on the way counts as progressive.
+func isSequentialJPEG(file io.ReadSeeker) bool {
+	const startOfImageBytes = 2
+	_, err := file.Seek(startOfImageBytes, io.SeekStart)
+	for segments := bufio.NewReader(file); err == nil; {
+		var segment struct{ Marker, Length uint16 }
+		err = binary.Read(segments, binary.BigEndian, &segment)
+		switch marker := segment.Marker; {
+		case marker == 0xffc0 || marker == 0xffc1:
+			return true
+		case marker == 0xffc4 || marker == 0xffdb || marker == 0xffdd || marker == 0xfffe || marker&0xfff0 == 0xffe0: // tables and metadata
+			_, err = segments.Discard(int(segment.Length) - 2)
+		default:
+			return false
+		}
+	}
+	return false
 }
 
 // redraw encodes a new file from the pixels alone, so that nothing else in the upload survives.

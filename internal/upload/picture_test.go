@@ -134,6 +134,11 @@ func TestOnlyWholePicturesWithinTheLimitsAreTaken(t *testing.T) {
 	}
 	huge := append([]byte("\x89PNG\r\n\x1a\n"), pngChunk("IHDR", []byte{0, 0, 0x20, 0, 0, 0, 0x20, 0, 8, 6, 0, 0, 0})...)
 	site.send(site.owner, "file", huge).Refused(fault.Invalid, "8192×8192")
+	for frameMarker, limit := range map[string]string{"\xff\xc0": "52000000", "\xff\xc2": "17000000"} {
+		frame := bytes.Index(whole, []byte{0xff, 0xc0})
+		resized := slices.Concat(whole[:frame], []byte(frameMarker), whole[frame+2:frame+5], []byte{0x20, 0, 0x20, 0}, whole[frame+9:])
+		site.send(site.owner, "file", resized).Refused(fault.Invalid, "8192×8192", limit)
+	}
 	site.send(site.owner, "file", animation(t, 1002, 2)).Refused(fault.Invalid, "1000 frames")
 	site.send(site.owner, "file", animation(t, 53, 1000)).Refused(fault.Invalid, "pixels in all")
 	padded := func(size int) []byte { return append(slices.Clone(whole), make([]byte, size-len(whole))...) }

@@ -18,21 +18,20 @@ import (
 	"github.com/google/uuid"
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
-	"golang.org/x/sync/semaphore"
 
+	"snapup/internal/config"
 	"snapup/internal/fault"
 	"snapup/internal/quota"
+	"snapup/internal/turn"
 )
 
 // MaxBytes is the size limit of one upload.
 const MaxBytes = 20 << 20
 
-const (
-	maxNameBytes = 255
-	// Pictures being redrawn share maxPhotoPixels, which bounds their memory. Each counts as a quarter at least.
-	leastShare = maxPhotoPixels / 4
-	turnWait   = 5 * time.Second
-)
+const maxNameBytes = 255
+
+// Pictures being redrawn share a room that one of the largest fills, which bounds their memory.
+var redrawLimits = turn.Limits{Room: 100, Wait: 5 * time.Second, Behind: 4 * time.Second}
 
 // ErrTooLarge refuses an upload past MaxBytes.
 var ErrTooLarge = fault.New(fault.TooLarge, "file：图片最大 %d MB", "file: may be at most %d MB", MaxBytes>>20)
@@ -51,15 +50,15 @@ type Uploads struct {
 	db        *sqlx.DB
 	store     store
 	ofUser    quota.Quota
-	redrawing *semaphore.Weighted
+	redrawing *turn.Queue
 }
 
 // New checks the settings. It does not touch the store yet.
 func New(settings Settings, db *sqlx.DB, client redis.UniversalClient) (u *Uploads, err error) {
-	if settings.PerHour < 1 {
-		return nil, fmt.Errorf("--uploads-per-hour must be 1 or more, not %d", settings.PerHour)
+	if err := config.Positive("uploads-per-hour", settings.PerHour); err != nil {
+		return nil, err
 	}
-	u = &Uploads{db, folder(settings.Dir), quota.New(client, "upload", settings.PerHour, time.Hour), semaphore.NewWeighted(maxPhotoPixels)}
+	u = &Uploads{db, folder(settings.Dir), quota.New(client, "upload", settings.PerHour, time.Hour), turn.New(redrawLimits)}
 	if settings.S3URL != "" || settings.S3Bucket != "" {
 		u.store, err = newBucket(settings)
 	} else if settings.Dir == "" {
@@ -100,18 +99,12 @@ func (u *Uploads) redrawInTurn(ctx context.Context, file io.ReadSeeker) (content
 	if err != nil {
 		return nil, "", err
 	}
-	share := picture.pixels
-	switch picture.format {
-	case "gif": // its frames are not counted yet
-		share = maxPhotoPixels
-	case "png", "webp":
-		share *= maxPhotoPixels / maxOtherPixels
+	share := max(redrawLimits.Room*picture.pixels/picture.maxPixels, redrawLimits.Room/4)
+	if picture.format == "gif" { // its frames are not counted yet
+		share = redrawLimits.Room
 	}
-	share = max(share, leastShare)
-	waiting, cancel := context.WithTimeout(ctx, turnWait)
-	defer cancel()
-	if u.redrawing.Acquire(waiting, share) != nil {
-		return nil, "", fault.ErrBusy
+	if err := u.redrawing.Take(ctx, share); err != nil {
+		return nil, "", err
 	}
 	defer u.redrawing.Release(share)
 	return picture.redraw(ctx)

@@ -81,6 +81,14 @@ func TestShopperBrowsesPostsLikesFollowsAndReadsTheFeed(t *testing.T) {
 	b.see(".shop-card", "Half Red")
 	b.until(`() => document.querySelector('.gallery img')?.naturalWidth`)
 
+	t.Log("a post's pictures go with it")
+	b.until(`() => window.posted = document.querySelector('.gallery img').src`)
+	b.press("main article.narrow", "Delete")
+	b.confirm("Delete")
+	b.see("h1", "Demo Shopper")
+	b.expectError("status of 404")
+	b.until(`async () => (await fetch(posted, {cache: 'no-store'})).status === 404`)
+
 	b.press(".sections", "Posts")
 	b.press("main", "Missed the last ferry")
 	b.press("main article.narrow", "Like 2")

@@ -5,7 +5,7 @@ import { Field } from '../shared/form.js';
 import { html, useState } from '../shared/html.js';
 import { icon } from '../shared/icons.js';
 import { t } from '../shared/language.js';
-import { useLoad, whenLoaded } from '../shared/load.js';
+import { endless, numbered } from '../shared/list.js';
 import { loadMe } from '../shared/session.js';
 import { chosenShops, ShopField } from '../shared/shop-field.js';
 import { table } from '../shared/table.js';
@@ -25,9 +25,9 @@ function RoleFields({ initial, shops }) {
 }
 
 export function StaffPage() {
-  const staff = useLoad(/** @returns {Promise<Api.StaffMember[]>} */ () => get('/admin/staff'), []);
+  const [changes, setChanges] = useState(0);
   /** @param {object} appointment */
-  const appoint = (appointment) => send('PUT /admin/staff', appointment).then(loadMe).then(staff.reload);
+  const appoint = (appointment) => send('PUT /admin/staff', appointment).then(loadMe).then(() => setChanges((count) => count + 1));
 
   const add = () => ask({
     title: t('添加员工', 'Add someone'), label: t('添加', 'Add'),
@@ -49,17 +49,20 @@ export function StaffPage() {
     submit: () => appoint({ userId: member.id, role: 'shopper' }),
   });
 
+  /** @param {Api.StaffMember[]} members */
+  const rows = (members) => table(members, [
+    [t('姓名', 'Name'), (member) => html`<b>${member.nickName}</b>`],
+    [t('手机号', 'Phone'), (member) => member.phone],
+    [t('角色', 'Role'), (member) => badge(roleName(member.role), member.role === 'admin' ? 'hot' : 'info')],
+    [t('店铺数', 'Shops'), (member) => (member.role === 'admin' ? t('全部', 'All') : (member.shopIds?.length ?? 0))],
+    ['', (member) => html`<div class="row">
+      <${Action} class="button small" run=${() => edit(member)}>${t('编辑', 'Edit')}<//>
+      <button class="button small" onClick=${() => remove(member)}>${t('移除', 'Remove')}</button>
+    </div>`],
+  ]);
+
   return html`<div class="stack">
     <${Heading} title=${t('员工', 'Staff')}><button class="button primary" onClick=${add}>${icon('plus')}${t('添加员工', 'Add someone')}</button><//>
-    ${whenLoaded(staff, (members) => table(members, [
-      [t('姓名', 'Name'), (member) => html`<b>${member.nickName}</b>`],
-      [t('手机号', 'Phone'), (member) => member.phone],
-      [t('角色', 'Role'), (member) => badge(roleName(member.role), member.role === 'admin' ? 'hot' : 'info')],
-      [t('店铺数', 'Shops'), (member) => (member.role === 'admin' ? t('全部', 'All') : (member.shopIds?.length ?? 0))],
-      ['', (member) => html`<div class="row">
-        <${Action} class="button small" run=${() => edit(member)}>${t('编辑', 'Edit')}<//>
-        <button class="button small" onClick=${() => remove(member)}>${t('移除', 'Remove')}</button>
-      </div>`],
-    ]))}
+    ${endless({ deps: [changes], source: numbered('/admin/staff'), render: rows, empty: null })}
   </div>`;
 }

@@ -5,7 +5,7 @@ import { ago } from '../../shared/format.js';
 import { html } from '../../shared/html.js';
 import { t } from '../../shared/language.js';
 import { useLoad, whenLoaded } from '../../shared/load.js';
-import { avatar } from '../../shared/pictures.js';
+import { avatar, picturesOf } from '../../shared/pictures.js';
 import { redirect } from '../../shared/router.js';
 import { me } from '../../shared/session.js';
 import { gallery } from '../gallery.js';
@@ -20,10 +20,17 @@ export function PostPage({ id }) {
   const { shopId, isLike } = post.data ?? {};
   const likers = useLoad(async () => (post.ready ? get(`/blog/likes/${id}`) : []), [post.ready, isLike]);
   const shop = useLoad(async () => (shopId ? get(`/shop/${shopId}`) : undefined), [shopId]);
+  async function erase() {
+    await send(`DELETE /blog/${id}`);
+    // Pictures are their uploader's to delete, so an admin leaves them.
+    const pictures = post.data?.userId === me.value?.id ? picturesOf(post.data?.images).filter((path) => path.startsWith('/imgs/blogs/')) : [];
+    await Promise.allSettled(pictures.map((name) => get('/upload/blog/delete', { name })));
+    redirect('/me');
+  }
   const remove = () => ask({
     title: t('删除这篇笔记？', 'Delete this post?'), label: t('删除', 'Delete'), danger: true,
     text: t('点赞和评论会一并删除，无法恢复。', 'Its likes and comments go with it, for good.'),
-    submit: () => send(`DELETE /blog/${id}`).then(() => redirect('/me')),
+    submit: erase,
   });
   return whenLoaded(post, (found) => html`<article class="stack narrow">
     <div class="line">

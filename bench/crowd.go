@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	fewWatchers, manyConnections = 10, 10_000
+	stalledBodyBytes             = 64 << 10
+)
+
+var watchers = &scenario{
+	name: "watchers", title: "10,000 connections watching one sale", once: true, extra: true,
+	measure: measureWatchers,
+}
+
+var slowClients = &scenario{
+	name: "slow", title: "Purchases beside 10,000 stalled requests", once: true, extra: true,
+	measure: measureBesideSlowClients,
+}
+
+func measureWatchers(ctx context.Context, d *deployment) (sample, error) {
+	opened, _, err := d.beginSelling(ctx, 1, 1)
+	if err != nil {
+		return sample{}, err
+	}
+	l := d.reads(fmt.Sprint("/voucher/seckill/", opened[0]))
+	var result outcome
+	var figures []figure
+	for _, l.connections = range []int{fewWatchers, manyConnections} {
+		before, err := d.storeCalls(ctx)
+		if err != nil {
+			return sample{}, err
+		}
+		if result, err = d.fire(ctx, l); err != nil {
+			return sample{}, err
+		}
+		after, err := d.storeCalls(ctx)
+		if err != nil {
+			return sample{}, err
+		}
+		seconds, with := after.at.Sub(before.at).Seconds(), " a second with "+whole(float64(l.connections))
+		figures = append(figures, figure{"Redis commands" + with, (after.redis - before.redis) / seconds},
+			figure{"MySQL statements" + with, (after.mysql - before.mysql) / seconds})
+	}
+	result.figures = append(result.figures, figures...)
+	return d.withAPIMemory(result.sample)
+}
+
+// measureBesideSlowClients first has each connection stop one byte short of the largest body that a login may have.
+func measureBesideSlowClients(ctx context.Context, d *deployment) (sample, error) {
+	request := fmt.Appendf(nil, "POST /user/login HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%s", stalledBodyBytes, strings.Repeat(" ", stalledBodyBytes-1))
+	for range manyConnections {
+		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", strings.TrimPrefix(d.url, "http://"))
+		if err != nil {
+			return sample{}, err
+		}
+		defer conn.Close()
+		_, _ = conn.Write(request) // the API may have refused it already
+	}
+	result, err := d.measureWins(ctx, d.opts.Connections)
+	if err != nil {
+		return sample{}, err
+	}
+	return d.withAPIMemory(result)
+}
+
+func (d *deployment) withAPIMemory(s sample) (sample, error) {
+	used, err := d.usage()
+	s.figures = append(s.figures, figure{"MB API memory afterwards", float64(used[tierAPI].rssBytes) / 1e6})
+	return s, err
+}
+
+// storeCalls is how much the stores have been asked since they started.
+type storeCalls struct {
+	at           time.Time
+	redis, mysql float64
+}
+
+func (d *deployment) storeCalls(ctx context.Context) (calls storeCalls, err error) {
+	calls.at = time.Now()
+	if err := d.db.QueryRowContext(ctx, `SHOW GLOBAL STATUS LIKE 'Questions'`).Scan(new(string), &calls.mysql); err != nil {
+		return calls, err
+	}
+	calls.redis, err = strconv.ParseFloat(d.redis.InfoMap(ctx, "stats").Item("Stats", "total_commands_processed"), 64)
+	return calls, err
+}
