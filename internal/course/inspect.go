@@ -27,10 +27,9 @@ type Finding struct {
 var rules = []struct{ kind, table, detail, query string }{
 	{"doubled_orders", "tb_voucher_order", "a buyer has several orders in one sale; each holds a unit until it is cancelled or refunded", `
 		SELECT id FROM (
-			SELECT id, COUNT(*) OVER (PARTITION BY o.voucher_id, o.user_id) AS held
+			SELECT id, COUNT(*) OVER (PARTITION BY voucher_id, user_id) AS held
 			FROM (SELECT voucher_id, user_id FROM tb_voucher_order GROUP BY voucher_id, user_id HAVING COUNT(*) > 1) repeated
-			STRAIGHT_JOIN tb_voucher_order o ON o.voucher_id = repeated.voucher_id AND o.user_id = repeated.user_id
-			STRAIGHT_JOIN tb_seckill_voucher s ON s.voucher_id = o.voucher_id WHERE status IN (1, 2, 3, 5)
+			JOIN tb_voucher_order USING (voucher_id, user_id) JOIN tb_seckill_voucher USING (voucher_id) WHERE status IN (1, 2, 3, 5)
 		) counted WHERE held > 1`},
 	{"orders_without_voucher", "tb_voucher_order", "the order's voucher does not exist", `
 		SELECT o.id FROM (SELECT DISTINCT voucher_id FROM tb_voucher_order) sold STRAIGHT_JOIN tb_voucher_order o ON o.voucher_id = sold.voucher_id
@@ -55,12 +54,16 @@ var rules = []struct{ kind, table, detail, query string }{
 		SELECT id FROM tb_sign JOIN (SELECT user_id, date FROM tb_sign GROUP BY user_id, date HAVING COUNT(*) > 1) doubled USING (user_id, date)`},
 }
 
+// groupInIndexOrder keeps MariaDB from grouping a joined subquery in a temporary table, which is twenty times slower.
+// To MySQL it is a comment.
+const groupInIndexOrder = `/*M! SET STATEMENT optimizer_switch = 'split_materialized=off' FOR */`
+
 // Inspect finds the rows that break a rule. It changes nothing.
 func Inspect(ctx context.Context, db *sqlx.DB) ([]Finding, error) {
 	findings := []Finding{}
 	for _, rule := range rules {
 		found := Finding{Kind: rule.kind, Table: rule.table, Detail: rule.detail}
-		if err := db.SelectContext(ctx, &found.IDs, rule.query+` ORDER BY 1`); err != nil {
+		if err := db.SelectContext(ctx, &found.IDs, groupInIndexOrder+rule.query+` ORDER BY 1`); err != nil {
 			return nil, fmt.Errorf("looking for %s: %w", rule.kind, err)
 		}
 		if len(found.IDs) > 0 {
