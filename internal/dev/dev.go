@@ -14,7 +14,6 @@ import (
 
 	"snapup/internal/app"
 	"snapup/internal/config"
-	"snapup/internal/localstack"
 )
 
 // Settings are the API's, and where the data is kept.
@@ -28,10 +27,11 @@ func Run(ctx context.Context, settings Settings, log zerolog.Logger, out io.Writ
 	if err := checkLoopback(settings.Listen); err != nil {
 		return err
 	}
-	stopServers, err := startServers(ctx, &settings, log)
-	defer stopServers()
+	var private privateServers
+	defer private.stop()
+	err := private.start(ctx, &settings, log)
 	if err == nil {
-		err = serve(ctx, settings, log, out)
+		err = serve(ctx, settings, private.envFile, log, out)
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		return nil
@@ -51,36 +51,7 @@ func checkLoopback(listen string) error {
 	return nil
 }
 
-// startServers starts a private server for each store that has no address yet, and fills that in.
-func startServers(ctx context.Context, settings *Settings, log zerolog.Logger) (stop func(), err error) {
-	var started []*localstack.Process
-	stop = func() {
-		for _, server := range started {
-			server.Stop()
-		}
-	}
-	if settings.RedisURL == "" {
-		redis, err := localstack.StartRedis(ctx, localstack.RedisOptions{Dir: filepath.Join(settings.DataDir, "redis")})
-		if err != nil {
-			return stop, err
-		}
-		started, settings.RedisURL = append(started, redis.Process), redis.URL()
-		log.Info().Str("address", redis.Addr()).Msg("started Redis")
-	}
-	if settings.MySQLDSN == "" {
-		mysql, err := localstack.StartMySQL(ctx, localstack.MySQLOptions{Dir: filepath.Join(settings.DataDir, "mysql")})
-		if err != nil {
-			return stop, err
-		}
-		started = append(started, mysql.Process)
-		log.Info().Str("address", mysql.Addr()).Msg("started MySQL")
-		settings.MySQLDSN, err = mysql.CreateDatabase(ctx, "snapup")
-		return stop, err
-	}
-	return stop, nil
-}
-
-func serve(ctx context.Context, settings Settings, log zerolog.Logger, out io.Writer) error {
+func serve(ctx context.Context, settings Settings, envFile string, log zerolog.Logger, out io.Writer) error {
 	settings.Dev = true
 	if settings.Uploads.Dir == config.Defaults[app.APISettings]().Uploads.Dir {
 		settings.Uploads.Dir = filepath.Join(settings.DataDir, "imgs")
@@ -104,7 +75,7 @@ func serve(ctx context.Context, settings Settings, log zerolog.Logger, out io.Wr
 			return fmt.Errorf("prepare the demo data: %w", err)
 		}
 		context.AfterFunc(ctx, stop)
-		return welcome(out, api.Addr, opening)
+		return welcome(out, api.Addr, envFile, opening)
 	})
 	return programs.Wait()
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -78,6 +79,12 @@ func TestTheNextRunFindsItsData(t *testing.T) {
 	first := start(t, settings)
 	buyer, saleID, orderID := first.paste(t)
 	sales := len(apptest.Data[[]any](first.Call(apptest.Nobody, "GET /voucher/seckill", nil)))
+	audit := exec.CommandContext(t.Context(), "bash", "-c", regexp.MustCompile(`source .* && bin/snapup`).FindString(first.welcome)+" audit")
+	audit.Dir = t.TempDir()
+	apptest.Must(t, os.Symlink(testkit.Binaries(t), filepath.Join(audit.Dir, "bin")))
+	if output, err := audit.CombinedOutput(); err != nil {
+		t.Errorf("the printed way to the operator's commands: %v\n%s", err, output)
+	}
 	first.stop()
 
 	second := start(t, settings)

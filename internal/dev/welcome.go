@@ -9,9 +9,9 @@ import (
 )
 
 // welcome writes in one piece, so that no log line lands in the middle.
-func welcome(out io.Writer, addr string, opening *demo.Opening) error {
+func welcome(out io.Writer, addr, envFile string, opening *demo.Opening) error {
 	var text bytes.Buffer
-	if err := welcomeText.Execute(&text, map[string]any{"URL": "http://" + addr, "Demo": opening}); err != nil {
+	if err := welcomeText.Execute(&text, map[string]any{"URL": "http://" + addr, "EnvFile": envFile, "Demo": opening}); err != nil {
 		return err
 	}
 	_, err := text.WriteTo(out)
@@ -24,7 +24,11 @@ Snapup is running. Ctrl-C stops it.
   Storefront     {{.URL}}
   Console        {{.URL}}/console
   API reference  {{.URL}}/docs
-{{with .Demo}}
+{{with .EnvFile}}
+To use the operator's commands on these servers, in another terminal:
+
+  source {{printf "%q" .}} && bin/snapup doctor
+{{end}}{{with .Demo}}
 Buy from the open sale:
 
   curl -X POST -H 'Authorization: {{.Token}}' {{$.URL}}/voucher-order/seckill/{{.SaleID}}
