@@ -24,7 +24,7 @@ type Common struct {
 	Version   kong.VersionFlag `help:"Print the version." env:"-"`
 	LogLevel  string           `help:"Least severe level to log: ${enum}." enum:"debug,info,warn,error" default:"info"`
 	LogFormat string           `help:"Log format: ${enum}." enum:"json,text" default:"json"`
-	TimeZone  string           `help:"Zone of times given without an offset, and of calendar days. Default: the host's." placeholder:"Asia/Shanghai"`
+	TimeZone  string           `help:"Zone of times given without an offset, and of calendar days, such as Asia/Shanghai. Default: the host's." placeholder:"ZONE"`
 }
 
 // Stores say where Redis and MySQL are.
