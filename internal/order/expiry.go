@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -24,7 +25,10 @@ func (w Worker) RunExpiry(ctx context.Context) {
 	loop.Every(ctx, w.Log, "expiring unpaid orders", expiryEvery, w.expireDue)
 }
 
+// expireDue puts one batch's units on sale while it cancels the next.
 func (w Worker) expireDue(ctx context.Context) error {
+	var releasing sync.WaitGroup
+	defer releasing.Wait()
 	for {
 		var due []row
 		err := w.DB.SelectContext(ctx, &due, `
@@ -37,9 +41,12 @@ func (w Worker) expireDue(ctx context.Context) error {
 		if err := expire(ctx, w.DB, due); err != nil {
 			return err
 		}
-		releasing, cancel := context.WithTimeout(ctx, releaseWait)
-		_, _ = sale.ReleaseQueued(releasing, w.DB, w.Redis)
-		cancel()
+		releasing.Wait()
+		releasing.Go(func() {
+			ctx, cancel := context.WithTimeout(ctx, releaseWait)
+			defer cancel()
+			_, _ = sale.ReleaseQueued(ctx, w.DB, w.Redis)
+		})
 		if len(due) < expiryBatchSize {
 			return nil
 		}
