@@ -27,9 +27,11 @@ type Finding struct {
 var rules = []struct{ kind, table, detail, query string }{
 	{"doubled_orders", "tb_voucher_order", "a buyer has several orders in one sale; each holds a unit until it is cancelled or refunded", `
 		SELECT id FROM (
-			SELECT id, COUNT(*) OVER (PARTITION BY voucher_id, user_id) AS held
+			SELECT o.id, COUNT(*) OVER (PARTITION BY o.voucher_id, o.user_id) AS held
 			FROM (SELECT voucher_id, user_id FROM tb_voucher_order GROUP BY voucher_id, user_id HAVING COUNT(*) > 1) repeated
-			JOIN tb_voucher_order USING (voucher_id, user_id) JOIN tb_seckill_voucher USING (voucher_id) WHERE status IN (1, 2, 3, 5)
+			JOIN tb_voucher_order found USING (voucher_id, user_id) JOIN tb_seckill_voucher USING (voucher_id)
+			STRAIGHT_JOIN tb_voucher_order o ON o.id = found.id -- so that only these rows are read, and an index serves for the rest
+			WHERE o.status IN (1, 2, 3, 5)
 		) counted WHERE held > 1`},
 	{"orders_without_voucher", "tb_voucher_order", "the order's voucher does not exist", `
 		SELECT o.id FROM (SELECT DISTINCT voucher_id FROM tb_voucher_order) sold STRAIGHT_JOIN tb_voucher_order o ON o.voucher_id = sold.voucher_id
