@@ -69,7 +69,9 @@ func isSequentialJPEG(file io.ReadSeeker) bool {
 	_, err := file.Seek(startOfImageBytes, io.SeekStart)
 	for segments := bufio.NewReader(file); err == nil; {
 		var segment struct{ Marker, Length uint16 }
-		err = binary.Read(segments, binary.BigEndian, &segment)
+		if binary.Read(segments, binary.BigEndian, &segment) != nil {
+			return false
+		}
 		switch marker := segment.Marker; {
 		case marker == 0xffc0 || marker == 0xffc1:
 			return true
