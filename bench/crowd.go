@@ -56,7 +56,7 @@ func measureWatchers(ctx context.Context, d *deployment) (sample, error) {
 func measureBesideSlowClients(ctx context.Context, d *deployment) (sample, error) {
 	request := fmt.Appendf(nil, "POST /user/login HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%s", stalledBodyBytes, strings.Repeat(" ", stalledBodyBytes-1))
 	for range manyConnections {
-		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", strings.TrimPrefix(d.url, "http://"))
+		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", d.address())
 		if err != nil {
 			return sample{}, err
 		}

@@ -55,6 +55,8 @@ func (l *lab) deploy(ctx context.Context, p *peer) (*deployment, error) {
 
 func (d *deployment) dir() string { return filepath.Join(d.lab.dir, d.name) }
 
+func (d *deployment) address() string { return strings.TrimPrefix(d.url, "http://") }
+
 func (d *deployment) startPrivate(ctx context.Context) error {
 	d.lab.deployments++
 	d.name = fmt.Sprint("bench_", d.lab.deployments)

@@ -14,7 +14,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -200,5 +199,3 @@ func (s *stage) abandonRequests(ctx context.Context) error {
 	}
 	return s.startAPI(ctx)
 }
-
-func (s *stage) address() string { return strings.TrimPrefix(s.url, "http://") }
