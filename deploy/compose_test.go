@@ -1,7 +1,6 @@
 package deploy_test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,10 +20,22 @@ type service struct {
 	Environment map[string]string
 	Healthcheck struct{ Test []string }
 	Ports       []any
-	Volumes     []any // text from Compose 1, and a mapping from later ones
+	Volumes     []volume
 	Networks    map[string]*struct {
 		Address string `yaml:"ipv4_address"`
 	}
+}
+
+type volume struct{ Source string }
+
+// UnmarshalYAML reads Compose 1's "source:target" as well as the mapping of later versions.
+func (v *volume) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		v.Source, _, _ = strings.Cut(node.Value, ":")
+		return nil
+	}
+	type mapping volume
+	return node.Decode((*mapping)(v))
 }
 
 var passwords = []string{"REDIS_PASSWORD=r", "MYSQL_PASSWORD=m", "MYSQL_ROOT_PASSWORD=root"}
@@ -70,8 +81,7 @@ func TestComposeFitsThePrograms(t *testing.T) {
 	}
 	proxy := services["nginx"].Networks["default"].Address + "/32"
 	for _, name := range []string{"api-1", "api-2"} {
-		api := services[name]
-		if !strings.HasPrefix(api.Environment["SNAPUP_TRUSTED_PROXIES"], proxy+",") || !strings.Contains(fmt.Sprint(api.Volumes), "uploads") {
+		if api := services[name]; api.Environment["SNAPUP_TRUSTED_PROXIES"] != proxy+",127.0.0.1/32" || api.Volumes[0].Source != "uploads" {
 			t.Errorf("%s must trust %s and share the uploads: %+v", name, proxy, api)
 		}
 	}
