@@ -76,6 +76,7 @@ func (r running) paste(t *testing.T) (buyer apptest.Person, saleID int64, orderI
 func TestTheNextRunFindsItsData(t *testing.T) {
 	t.Parallel()
 	settings := defaults(t)
+	settings.DataDir += "'s $HOME"
 	first := start(t, settings)
 	buyer, saleID, orderID := first.paste(t)
 	sales := len(apptest.Data[[]any](first.Call(apptest.Nobody, "GET /voucher/seckill", nil)))

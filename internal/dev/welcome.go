@@ -3,6 +3,7 @@ package dev
 import (
 	"bytes"
 	"io"
+	"strings"
 	"text/template"
 
 	"snapup/internal/demo"
@@ -11,6 +12,7 @@ import (
 // welcome writes in one piece, so that no log line lands in the middle.
 func welcome(out io.Writer, addr, envFile string, opening *demo.Opening) error {
 	var text bytes.Buffer
+	envFile = strings.ReplaceAll(envFile, `'`, `'\''`) // it stands between a shell's single quotes
 	if err := welcomeText.Execute(&text, map[string]any{"URL": "http://" + addr, "EnvFile": envFile, "Demo": opening}); err != nil {
 		return err
 	}
@@ -27,7 +29,7 @@ Snapup is running. Ctrl-C stops it.
 {{with .EnvFile}}
 To use the operator's commands on these servers, in another terminal:
 
-  source {{printf "%q" .}} && bin/snapup doctor
+  source '{{.}}' && bin/snapup doctor
 {{end}}{{with .Demo}}
 Buy from the open sale:
 
