@@ -29,7 +29,7 @@ export function PostPage({ id }) {
   }
   const remove = () => ask({
     title: t('删除这篇笔记？', 'Delete this post?'), label: t('删除', 'Delete'), danger: true,
-    text: t('点赞和评论会一并删除，无法恢复。', 'Its likes and comments go with it, for good.'),
+    text: t('点赞、评论和你上传的图片会一并删除，无法恢复。', 'Its likes, its comments and the pictures you uploaded go with it, for good.'),
     submit: erase,
   });
   return whenLoaded(post, (found) => html`<article class="stack narrow">
