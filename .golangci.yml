@@ -36,7 +36,7 @@ linters:
           files:
             - "**/internal/**"
             - "!**/internal/app/**"
-            - "!**/internal/apptest/**"
+            - "!**/internal/testing/apptest/**"
             - "!**/internal/dev/**"
             - "!**/internal/httpapi/**"
             - "!$test"
@@ -51,25 +51,25 @@ linters:
             - "!$test"
           list-mode: lax
           allow:
-            - snapup/internal/batch
-            - snapup/internal/cache
-            - snapup/internal/fault
-            - snapup/internal/lock
-            - snapup/internal/loop
-            - snapup/internal/mysqlx
-            - snapup/internal/orderid
-            - snapup/internal/redisx
-            - snapup/internal/stream
+            - snapup/internal/platform/batch
+            - snapup/internal/platform/cache
+            - snapup/internal/platform/fault
+            - snapup/internal/platform/lock
+            - snapup/internal/platform/loop
+            - snapup/internal/platform/mysqlx
+            - snapup/internal/platform/orderid
+            - snapup/internal/platform/redisx
+            - snapup/internal/platform/stream
           deny:
             - pkg: snapup/internal
               desc: a block knows no feature
         product:
           files:
             - "!$test"
-            - "!**/internal/testkit/**"
+            - "!**/internal/testing/testkit/**"
             - "!**/*test/**"
           deny:
-            - pkg: snapup/internal/testkit
+            - pkg: snapup/internal/testing/testkit
               desc: testkit is for tests
     errcheck:
       exclude-functions:

@@ -5,7 +5,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION=dev
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X snapup/internal/config.Version=$VERSION" -o /out/ ./cmd/...
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X snapup/internal/platform/config.Version=$VERSION" -o /out/ ./cmd/...
 
 # Alpine brings the root certificates, and a wget for health checks.
 FROM alpine:3.22

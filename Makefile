@@ -1,5 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -X snapup/internal/config.Version=$(VERSION)
+LDFLAGS := -X snapup/internal/platform/config.Version=$(VERSION)
 GOLANGCI_LINT ?= .tools/golangci-lint
 PACKAGES ?= ./...
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -34,7 +34,7 @@ test: ## Run every test; PACKAGES= and ARGS= narrow it
 
 test-storage: ## Run the tests that use Redis or MySQL and no browser
 	@scripts/setup.sh test
-	$(GO_TEST) $$($(TEST_IMPORTS) | awk '/snapup\/internal\/(testkit|localstack)/ && !/chromedp/ { print $$1 }') $(ARGS)
+	$(GO_TEST) $$($(TEST_IMPORTS) | awk '/snapup\/internal\/(testing\/testkit|dev\/localstack)/ && !/chromedp/ { print $$1 }') $(ARGS)
 
 test-install: ## Run a sale from `go install` of the last commit, and one from this platform's archive
 	@scripts/setup.sh test

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"snapup/internal/testkit"
+	"snapup/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

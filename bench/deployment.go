@@ -14,7 +14,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/localstack"
+	"snapup/internal/dev/localstack"
 )
 
 const adminPhone = "13800000000"

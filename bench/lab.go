@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"strings"
 
-	"snapup/internal/localstack"
+	"snapup/internal/dev/localstack"
 )
 
 // lab is what all the measurements of a run share.

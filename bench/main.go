@@ -13,7 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"snapup/internal/localstack"
+	"snapup/internal/dev/localstack"
 )
 
 const description = `Measures the built programs with wrk and prints Markdown tables of medians.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"snapup/internal/orderid"
+	"snapup/internal/platform/orderid"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"snapup/internal/localstack"
-	"snapup/internal/testkit"
+	"snapup/internal/dev/localstack"
+	"snapup/internal/testing/testkit"
 )
 
 func report(t *testing.T, args ...string) string {

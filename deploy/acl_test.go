@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"snapup/internal/apptest"
-	"snapup/internal/testkit"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func TestTheDocumentedRedisUserIsEnoughForASale(t *testing.T) {

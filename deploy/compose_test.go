@@ -10,9 +10,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"snapup/internal/apptest"
-	"snapup/internal/redisx"
-	"snapup/internal/testkit"
+	"snapup/internal/platform/redisx"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 type service struct {

@@ -15,10 +15,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"snapup/internal/apptest"
-	"snapup/internal/fault"
-	"snapup/internal/localstack"
-	"snapup/internal/testkit"
+	"snapup/internal/dev/localstack"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func runIn(t *testing.T, dir, program string, args ...string) string {

@@ -9,8 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"snapup/internal/apptest"
-	"snapup/internal/testkit"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 var (

@@ -12,10 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"snapup/internal/apptest"
-	"snapup/internal/fault"
-	"snapup/internal/localstack"
-	"snapup/internal/testkit"
+	"snapup/internal/dev/localstack"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 // startNginx runs nginx.conf with only its addresses and its folder changed.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"snapup/internal/apptest"
-	"snapup/internal/localstack"
-	"snapup/internal/testkit"
+	"snapup/internal/dev/localstack"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

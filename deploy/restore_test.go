@@ -12,9 +12,9 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/google/go-cmp/cmp"
 
-	"snapup/internal/apptest"
-	"snapup/internal/fault"
-	"snapup/internal/testkit"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 // mysqlTool runs a client program on the site's database, with input on its standard input.

@@ -36,7 +36,7 @@ for platform in "$@"; do
 	export GOOS=${platform%/*} GOARCH=${platform#*/}
 	name=snapup-$version-$GOOS-$GOARCH
 	echo "dist: $name.tar.gz" >&2
-	go build -trimpath -ldflags "-s -w -X snapup/internal/config.Version=$version" -o "$stage/$name/" ./cmd/...
+	go build -trimpath -ldflags "-s -w -X snapup/internal/platform/config.Version=$version" -o "$stage/$name/" ./cmd/...
 	copy_licences "$stage/$name/licenses"
 	mkdir "$stage/$name/deploy"
 	cp deploy/*.{conf,yml,json} "$stage/$name/deploy/"

@@ -12,7 +12,7 @@ golangci_lint_version=2.12.2
 oldest_redis=7
 tools=$PWD/.tools
 
-# The same folders as in internal/localstack/find.go.
+# The same folders as in internal/dev/localstack/find.go.
 PATH=$PATH:/usr/sbin:/usr/local/sbin:/usr/libexec:/opt/homebrew/bin:/usr/local/bin:/home/linuxbrew/.linuxbrew/bin
 PATH=$PATH:/opt/homebrew/opt/mysql@8.4/bin:/usr/local/opt/mysql@8.4/bin
 

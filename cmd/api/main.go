@@ -7,7 +7,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/app"
-	"snapup/internal/config"
+	"snapup/internal/platform/config"
 )
 
 const description = `Serves Snapup's HTTP API, storefront and console. It migrates the database first.

@@ -8,7 +8,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/app"
-	"snapup/internal/config"
+	"snapup/internal/platform/config"
 )
 
 const description = `Stores queued orders in MySQL, expires unpaid ones and fills feeds. Run as many as you like.

@@ -9,8 +9,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"snapup/internal/app"
-	"snapup/internal/order"
-	"snapup/internal/sale"
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/sale"
 )
 
 func (p *program) replay(ctx context.Context, log zerolog.Logger) error {

@@ -8,9 +8,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/app"
-	"snapup/internal/audit"
-	"snapup/internal/config"
-	"snapup/internal/sale"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/ops/audit"
+	"snapup/internal/platform/config"
 )
 
 type auditCommand struct {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"snapup/internal/app"
-	"snapup/internal/config"
-	"snapup/internal/doctor"
-	"snapup/internal/redisx"
+	"snapup/internal/ops/doctor"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/redisx"
 )
 
 type doctorCommand struct {

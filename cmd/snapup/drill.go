@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"snapup/internal/drill"
+	"snapup/internal/ops/drill"
 )
 
 type drillCommand struct {

@@ -6,10 +6,10 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/app"
-	"snapup/internal/config"
-	"snapup/internal/course"
-	"snapup/internal/mysqlx"
-	"snapup/internal/redisx"
+	"snapup/internal/ops/courseimport"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/mysqlx"
+	"snapup/internal/platform/redisx"
 )
 
 type importCourseCommand struct {
@@ -30,7 +30,7 @@ func (c *importCourseCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	importer := course.Importer{DB: db, Redis: stores.Redis, CheckIns: account.NewCheckIns(stores.DB, stores.CacheRedis), DryRun: c.DryRun}
+	importer := courseimport.Importer{DB: db, Redis: stores.Redis, CheckIns: account.NewCheckIns(stores.DB, stores.CacheRedis), DryRun: c.DryRun}
 	if c.CourseRedisURL != "" {
 		if importer.Redis, err = redisx.Open(c.CourseRedisURL, c.RedisCAFile); err != nil {
 			return fmt.Errorf("--course-redis-url: %w", err)

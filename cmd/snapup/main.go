@@ -1,7 +1,7 @@
 // Command snapup is the operator's tool.
 package main
 
-import "snapup/internal/config"
+import "snapup/internal/platform/config"
 
 const description = `The operator's tool for Snapup.
 

@@ -6,8 +6,8 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/app"
-	"snapup/internal/config"
-	"snapup/internal/mysqlx"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/mysqlx"
 )
 
 type tokenCommand struct {

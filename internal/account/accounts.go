@@ -9,10 +9,10 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/config"
-	"snapup/internal/quota"
-	"snapup/internal/sms"
-	"snapup/internal/turn"
+	"snapup/internal/account/sms"
+	"snapup/internal/platform/concurrency"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/quota"
 )
 
 // Limits are the operator's bounds on logging in.
@@ -43,7 +43,7 @@ type Parts struct {
 // Accounts logs people in and keeps their profiles.
 type Accounts struct {
 	parts   Parts
-	hashers *turn.Queue
+	hashers *concurrency.Limiter
 
 	resends, codesOfPhone, codesOfAddress, codesOfAll quota.Quota
 	guessesOfPhone, guessesOfAddress                  quota.Quota

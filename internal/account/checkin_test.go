@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"snapup/internal/account"
-	"snapup/internal/apptest"
+	"snapup/internal/testing/apptest"
 )
 
 func TestCheckInRoutes(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/fault"
+	"snapup/internal/platform/fault"
 	"snapup/lua"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/netip"
 
-	"snapup/internal/fault"
+	"snapup/internal/platform/fault"
 )
 
 // Credentials are a phone, with its code or its password.

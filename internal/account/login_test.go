@@ -15,11 +15,11 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/app"
-	"snapup/internal/apptest"
-	"snapup/internal/config"
-	"snapup/internal/fault"
-	"snapup/internal/localstack"
-	"snapup/internal/testkit"
+	"snapup/internal/dev/localstack"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/text/unicode/norm"
 
-	"snapup/internal/fault"
-	"snapup/internal/turn"
+	"snapup/internal/platform/concurrency"
+	"snapup/internal/platform/fault"
 )
 
 const (
@@ -108,9 +108,9 @@ func (a *Accounts) checkPassword(ctx context.Context, phone, stored, typed strin
 }
 
 // newHashers gives hashing at most half the cores, and 19 MiB for each, so that a flood of logins cannot starve a sale.
-func newHashers() *turn.Queue {
+func newHashers() *concurrency.Limiter {
 	cores := min(maxHashers, max(1, runtime.GOMAXPROCS(0)/2))
-	return turn.New(turn.Limits{Room: int64(cores), Wait: 1500 * time.Millisecond, Behind: time.Second})
+	return concurrency.NewLimiter(concurrency.Limits{Room: int64(cores), Wait: 1500 * time.Millisecond, Behind: time.Second})
 }
 
 // hashPassword normalises first, since keyboards differ in how they encode the same characters.

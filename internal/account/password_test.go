@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"snapup/internal/account"
-	"snapup/internal/apptest"
-	"snapup/internal/fault"
-	"snapup/internal/testkit"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 const password = "plum tea 4 two"

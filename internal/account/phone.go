@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/text/width"
 
-	"snapup/internal/fault"
-	"snapup/internal/input"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/input"
 )
 
 // Every prefix from 13 to 19 passes, so that a newly issued one needs no release. The plus is

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"snapup/internal/account"
-	"snapup/internal/fault"
+	"snapup/internal/platform/fault"
 )
 
 var spellings = []string{

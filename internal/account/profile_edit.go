@@ -10,9 +10,9 @@ import (
 	"github.com/jmoiron/sqlx"
 	"golang.org/x/text/width"
 
-	"snapup/internal/fault"
-	"snapup/internal/input"
-	"snapup/internal/mysqlx"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/input"
+	"snapup/internal/platform/mysqlx"
 )
 
 // The lengths are those of the course's columns.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"snapup/internal/account"
-	"snapup/internal/apptest"
-	"snapup/internal/fault"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
 )
 
 func TestEditingAProfile(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/maypok86/otter/v2"
 
-	"snapup/internal/fault"
+	"snapup/internal/platform/fault"
 )
 
 // Role says what a user may do.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/batch"
-	"snapup/internal/fault"
-	"snapup/internal/redisx"
+	"snapup/internal/platform/batch"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/redisx"
 )
 
 const (

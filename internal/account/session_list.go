@@ -8,8 +8,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/fault"
-	"snapup/internal/redisx"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/redisx"
 	"snapup/lua"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"snapup/internal/fault"
-	"snapup/internal/input"
-	"snapup/internal/mysqlx"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/input"
+	"snapup/internal/platform/mysqlx"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"snapup/internal/account"
-	"snapup/internal/apptest"
-	"snapup/internal/config"
-	"snapup/internal/fault"
-	"snapup/internal/testkit"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func TestAppointingStaff(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"snapup/internal/fault"
-	"snapup/internal/mysqlx"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/mysqlx"
 )
 
 // User is what anyone may see of a person.

@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"snapup/internal/account"
+	"snapup/internal/account/sms"
 	"snapup/internal/httpapi"
-	"snapup/internal/loop"
-	"snapup/internal/sms"
-	"snapup/internal/upload"
+	"snapup/internal/platform/loop"
+	"snapup/internal/reviews/upload"
 )
 
 func (a *API) wireAccounts(_ context.Context, s *httpapi.Services) error {

@@ -10,14 +10,14 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/account"
-	"snapup/internal/cache"
-	"snapup/internal/course"
-	"snapup/internal/fault"
 	"snapup/internal/httpapi"
-	"snapup/internal/httpserver"
-	"snapup/internal/monitor"
-	"snapup/internal/mysqlx"
-	"snapup/internal/redisx"
+	"snapup/internal/ops/courseimport"
+	"snapup/internal/ops/monitor"
+	"snapup/internal/platform/cache"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/httpserver"
+	"snapup/internal/platform/mysqlx"
+	"snapup/internal/platform/redisx"
 )
 
 // API is a running instance of cmd/api.
@@ -94,7 +94,7 @@ func (a *API) upgrade(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	return course.FinishUpgrade(ctx, db, a.log)
+	return courseimport.FinishUpgrade(ctx, db, a.log)
 }
 
 func (a *API) wireSessions(_ context.Context, s *httpapi.Services) error {

@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"snapup/internal/demo"
+	"snapup/internal/dev/demo"
 	"snapup/internal/httpapi"
 )
 

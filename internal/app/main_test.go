@@ -3,7 +3,7 @@ package app_test
 import (
 	"testing"
 
-	"snapup/internal/testkit"
+	"snapup/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

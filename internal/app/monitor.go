@@ -7,13 +7,13 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snapup/internal/config"
-	"snapup/internal/doctor"
+	"snapup/internal/commerce/order"
 	"snapup/internal/httpapi"
-	"snapup/internal/httpserver"
-	"snapup/internal/metrics"
-	"snapup/internal/monitor"
-	"snapup/internal/order"
+	"snapup/internal/ops/doctor"
+	"snapup/internal/ops/metrics"
+	"snapup/internal/ops/monitor"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/httpserver"
 )
 
 const maxMetricsConnections = 64

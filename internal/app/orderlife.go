@@ -3,10 +3,10 @@ package app
 import (
 	"context"
 
+	"snapup/internal/account/stafflog"
+	"snapup/internal/commerce/payment"
+	"snapup/internal/commerce/report"
 	"snapup/internal/httpapi"
-	"snapup/internal/payment"
-	"snapup/internal/report"
-	"snapup/internal/stafflog"
 )
 
 func (a *API) wireOrderLife(_ context.Context, s *httpapi.Services) error {

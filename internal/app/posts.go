@@ -3,10 +3,10 @@ package app
 import (
 	"context"
 
-	"snapup/internal/blog"
-	"snapup/internal/feed"
-	"snapup/internal/follow"
 	"snapup/internal/httpapi"
+	"snapup/internal/reviews/blog"
+	"snapup/internal/reviews/feed"
+	"snapup/internal/reviews/follow"
 )
 
 func (a *API) wirePosts(_ context.Context, s *httpapi.Services) error {

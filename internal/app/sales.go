@@ -6,11 +6,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snapup/internal/config"
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/voucher"
 	"snapup/internal/httpapi"
-	"snapup/internal/order"
-	"snapup/internal/sale"
-	"snapup/internal/voucher"
+	"snapup/internal/platform/config"
 )
 
 func (a *API) wireSales(ctx context.Context, s *httpapi.Services) (err error) {

@@ -5,14 +5,14 @@ import (
 	"net/netip"
 
 	"snapup/internal/account"
-	"snapup/internal/config"
-	"snapup/internal/metrics"
-	"snapup/internal/order"
-	"snapup/internal/payment"
-	"snapup/internal/redisx"
-	"snapup/internal/sale"
-	"snapup/internal/sms"
-	"snapup/internal/upload"
+	"snapup/internal/account/sms"
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/payment"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/ops/metrics"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/redisx"
+	"snapup/internal/reviews/upload"
 )
 
 // APISettings are the flags of the API. A feature with flags of its own has its Settings embedded here.

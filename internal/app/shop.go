@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"snapup/internal/httpapi"
-	"snapup/internal/shop"
+	"snapup/internal/reviews/shop"
 )
 
 func (a *API) wireShops(ctx context.Context, s *httpapi.Services) (err error) {

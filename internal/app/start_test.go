@@ -7,10 +7,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/app"
-	"snapup/internal/apptest"
-	"snapup/internal/config"
-	"snapup/internal/redisx"
-	"snapup/internal/testkit"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/redisx"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func wantStartRefused(t *testing.T, stores config.Stores, durability redisx.Durability, mentions ...string) {

@@ -11,10 +11,10 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/config"
-	"snapup/internal/lock"
-	"snapup/internal/mysqlx"
-	"snapup/internal/redisx"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/lock"
+	"snapup/internal/platform/mysqlx"
+	"snapup/internal/platform/redisx"
 )
 
 // Stores are the open clients of Redis and MySQL.

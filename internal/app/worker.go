@@ -5,10 +5,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snapup/internal/cache"
-	"snapup/internal/loop"
-	"snapup/internal/metrics"
-	"snapup/internal/mysqlx"
+	"snapup/internal/ops/metrics"
+	"snapup/internal/platform/cache"
+	"snapup/internal/platform/loop"
+	"snapup/internal/platform/mysqlx"
 )
 
 // Worker is a running instance of cmd/order-worker.

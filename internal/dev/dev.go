@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"snapup/internal/app"
-	"snapup/internal/config"
+	"snapup/internal/platform/config"
 )
 
 // Settings are the API's, and where the data is kept.

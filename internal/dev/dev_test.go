@@ -17,11 +17,11 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/account"
-	"snapup/internal/apptest"
-	"snapup/internal/config"
 	"snapup/internal/dev"
-	"snapup/internal/fault"
-	"snapup/internal/testkit"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snapup/internal/localstack"
+	"snapup/internal/dev/localstack"
 )
 
 // privateServers stand in for the stores that have no address.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/template"
 
-	"snapup/internal/demo"
+	"snapup/internal/dev/demo"
 )
 
 // welcome writes in one piece, so that no log line lands in the middle.

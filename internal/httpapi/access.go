@@ -9,7 +9,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"snapup/internal/account"
-	"snapup/internal/fault"
+	"snapup/internal/platform/fault"
 )
 
 // Access says who may call a route.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"snapup/internal/account"
-	"snapup/internal/blog"
-	"snapup/internal/feed"
+	"snapup/internal/reviews/blog"
+	"snapup/internal/reviews/feed"
 )
 
 // pageOfID is the input of a list that belongs to the id in its path.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snapup/internal/fault"
+	"snapup/internal/platform/fault"
 )
 
 // envelope is the course's wrapper around every successful answer.

@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"testing"
 
-	"snapup/internal/apptest"
-	"snapup/internal/fault"
-	"snapup/internal/testkit"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"snapup/internal/httpserver"
-	"snapup/internal/sale"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/platform/httpserver"
 )
 
 // hotRoute is a route that a crowd calls. It is answered straight from the connection's buffers,

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"time"
 
-	"snapup/internal/quota"
-	"snapup/internal/turn"
+	"snapup/internal/platform/concurrency"
+	"snapup/internal/platform/quota"
 )
 
 const (
@@ -24,15 +24,15 @@ const (
 // routeLimits are one route's own, so that a flood on it leaves MySQL's connections to the other routes
 // and to the work that keeps sales open. The calls it lets in also finish sooner than a crowd of them would.
 type routeLimits struct {
-	turns, bodies *turn.Queue
+	turns, bodies *concurrency.Limiter
 	// changes is nil unless the route lets shoppers change something.
 	changes *quota.Local
 }
 
 func (s *Server) newLimits(route Route) routeLimits {
 	limits := routeLimits{
-		turns:  turn.New(turn.Limits{Room: route.AtOnce, Wait: 5 * time.Second, Behind: time.Second}),
-		bodies: turn.New(turn.Limits{Room: bodyRoomBytes, Wait: time.Second, Behind: time.Second}),
+		turns:  concurrency.NewLimiter(concurrency.Limits{Room: route.AtOnce, Wait: 5 * time.Second, Behind: time.Second}),
+		bodies: concurrency.NewLimiter(concurrency.Limits{Room: bodyRoomBytes, Wait: time.Second, Behind: time.Second}),
 	}
 	if route.Access == LoggedIn && route.Method != http.MethodGet {
 		limits.changes = &quota.Local{Uses: s.ChangesPerUser, Period: changesPeriod}

@@ -11,9 +11,9 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/app"
-	"snapup/internal/apptest"
-	"snapup/internal/fault"
-	"snapup/internal/testkit"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func post(stack *apptest.Stack, api *apptest.API, author apptest.Person) int64 {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"snapup/internal/fault"
+	"snapup/internal/platform/fault"
 )
 
 // huma refuses malformed requests before a handler runs, and has only these globals to shape its answer.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"snapup/internal/doctor"
-	"snapup/internal/fault"
-	"snapup/internal/monitor"
-	"snapup/internal/order"
+	"snapup/internal/commerce/order"
+	"snapup/internal/ops/doctor"
+	"snapup/internal/ops/monitor"
+	"snapup/internal/platform/fault"
 )
 
 // replayTimeout ends a replay before the server gives up on the response. What it has done by then stays done.

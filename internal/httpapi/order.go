@@ -6,9 +6,9 @@ import (
 	"strconv"
 
 	"snapup/internal/account"
-	"snapup/internal/fault"
-	"snapup/internal/order"
-	"snapup/internal/payment"
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/payment"
+	"snapup/internal/platform/fault"
 )
 
 // maxCallbackBytes has room for any Stripe event, wanted or not.

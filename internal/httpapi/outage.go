@@ -12,8 +12,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/fault"
-	"snapup/internal/mysqlx"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/mysqlx"
 )
 
 var errOutcomeUnknown = fault.New(fault.OutcomeUnknown,

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strconv"
 
-	"snapup/internal/order"
-	"snapup/internal/sale"
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/sale"
 )
 
 func (s *Server) purchaseRoutes() {

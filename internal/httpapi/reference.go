@@ -11,9 +11,9 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
 
-	"snapup/internal/config"
-	"snapup/internal/fault"
-	"snapup/internal/moment"
+	"snapup/internal/platform/apitime"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/fault"
 )
 
 const tokenScheme = "token"
@@ -22,7 +22,7 @@ const tokenScheme = "token"
 func newReference(router chi.Router) huma.API {
 	settings := huma.DefaultConfig("Snapup", config.Version)
 	settings.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
-	settings.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[moment.Time](), reflect.TypeFor[time.Time]())
+	settings.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[apitime.Time](), reflect.TypeFor[time.Time]())
 	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		tokenScheme: {Type: "apiKey", In: "header", Name: "Authorization", Description: "The login token, bare or after `Bearer `."},
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
-	"snapup/internal/order"
-	"snapup/internal/report"
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/report"
 )
 
 const longestExport = 2 * time.Hour

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"snapup/internal/account"
-	"snapup/internal/apptest"
-	"snapup/internal/fault"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
 )
 
 // audience is who a route is for.

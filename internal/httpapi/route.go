@@ -11,7 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"snapup/internal/account"
-	"snapup/internal/stafflog"
+	"snapup/internal/account/stafflog"
 )
 
 const (

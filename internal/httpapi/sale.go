@@ -5,21 +5,21 @@ import (
 	"encoding/json"
 	"time"
 
-	"snapup/internal/moment"
-	"snapup/internal/sale"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/platform/apitime"
 )
 
 // watchedSale lets a page count down on the server's clock.
 type watchedSale struct {
 	VoucherID int64 `json:"voucherId"`
 	sale.Live
-	Now moment.Time `json:"now"`
+	Now apitime.Time `json:"now"`
 }
 
 func (s *Server) saleRoutes() {
 	watch := func(ctx context.Context, id int64) (watchedSale, error) {
 		live, err := s.Sales.LiveOne(ctx, id)
-		return watchedSale{id, live, moment.Of(time.Now().Truncate(time.Millisecond))}, err
+		return watchedSale{id, live, apitime.Of(time.Now().Truncate(time.Millisecond))}, err
 	}
 	handleHot[byID, watchedSale](s, newRoute("GET /voucher/seckill/{id}", Anyone, "Watch a flash sale; without a token, it is answered from memory"),
 		func(r hotRequest, out []byte) ([]byte, error) {

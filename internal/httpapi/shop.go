@@ -6,7 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"snapup/internal/shop"
+	"snapup/internal/reviews/shop"
 )
 
 type shopsOfType struct {

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"time"
 
-	"snapup/internal/demo"
-	"snapup/internal/moment"
+	"snapup/internal/dev/demo"
+	"snapup/internal/platform/apitime"
 	"snapup/web"
 )
 
 type site struct {
-	Dev  bool        `json:"dev" doc:"Whether this is snapup dev."`
-	Now  moment.Time `json:"now" doc:"The server's clock, in its zone."`
-	Demo *demo.Guide `json:"demo,omitempty" doc:"Only under snapup dev, on the demo data."`
+	Dev  bool         `json:"dev" doc:"Whether this is snapup dev."`
+	Now  apitime.Time `json:"now" doc:"The server's clock, in its zone."`
+	Demo *demo.Guide  `json:"demo,omitempty" doc:"Only under snapup dev, on the demo data."`
 }
 
 // Demo exists only under `snapup dev`.
@@ -36,7 +36,7 @@ func (s *Server) siteRoutes() {
 		if answer.Dev {
 			answer.Demo, _ = s.Demo.Guide(ctx) // the pages work without it
 		}
-		answer.Now = moment.Of(time.Now().Truncate(time.Millisecond))
+		answer.Now = apitime.Of(time.Now().Truncate(time.Millisecond))
 		return answer, nil
 	})
 	if s.Demo != nil {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"snapup/internal/fault"
-	"snapup/internal/order"
-	"snapup/internal/stafflog"
+	"snapup/internal/account/stafflog"
+	"snapup/internal/commerce/order"
+	"snapup/internal/platform/fault"
 )
 
 const logTimeout = 2 * time.Second

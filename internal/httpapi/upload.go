@@ -11,8 +11,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"snapup/internal/fault"
-	"snapup/internal/upload"
+	"snapup/internal/platform/fault"
+	"snapup/internal/reviews/upload"
 )
 
 const (

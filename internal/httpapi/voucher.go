@@ -3,7 +3,7 @@ package httpapi
 import (
 	"context"
 
-	"snapup/internal/voucher"
+	"snapup/internal/commerce/voucher"
 )
 
 func (s *Server) voucherRoutes() {

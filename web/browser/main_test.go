@@ -12,9 +12,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/app"
-	"snapup/internal/apptest"
-	"snapup/internal/sale"
-	"snapup/internal/testkit"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"snapup/internal/account"
-	"snapup/internal/apptest"
+	"snapup/internal/testing/apptest"
 )
 
 func TestMerchantCreatesASaleWatchesItSellRedeemsAndAnAdminReplays(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"snapup/internal/apptest"
-	"snapup/internal/testkit"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 // onPurchase hands the browser's purchases to handler, and everything else to the API.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"snapup/internal/apptest"
+	"snapup/internal/testing/apptest"
 )
 
 func card(saleID int64) string { return fmt.Sprintf(`[data-voucher="%d"]`, saleID) }
@@ -72,7 +72,7 @@ func TestShopperBrowsesPostsLikesFollowsAndReadsTheFeed(t *testing.T) {
 	b.press("main", "Write one")
 	b.fill("Title", "A fine evening")
 	b.fill("What was it like?", "Hot.\nVery hot.")
-	picture, err := filepath.Abs("../../internal/demo/pictures/types/ms.png")
+	picture, err := filepath.Abs("../../internal/dev/demo/pictures/types/ms.png")
 	apptest.Must(t, err)
 	b.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{picture}))
 	b.see(".thumbnails img", "")

@@ -15,8 +15,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"snapup/internal/apptest"
-	"snapup/internal/localstack"
+	"snapup/internal/dev/localstack"
+	"snapup/internal/testing/apptest"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"snapup/internal/apptest"
+	"snapup/internal/testing/apptest"
 )
 
 func TestUsersTextStaysText(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"snapup/internal/apptest"
+	"snapup/internal/testing/apptest"
 )
 
 var screenshots = flag.String("screenshots", "", "folder in which to save a picture of every page")

@@ -16,10 +16,10 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/app"
-	"snapup/internal/apptest"
-	"snapup/internal/config"
-	"snapup/internal/fault"
-	"snapup/internal/testkit"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/fault"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -1,0 +1,68 @@
+package sms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tencentcloud/tencentcloud-sdk-go/tencentcloud/common"
+	tchttp "github.com/tencentcloud/tencentcloud-sdk-go/tencentcloud/common/http"
+	"github.com/tencentcloud/tencentcloud-sdk-go/tencentcloud/common/profile"
+
+	"snapup/internal/platform/input"
+)
+
+type tencent struct {
+	client   *common.Client
+	settings Settings
+}
+
+func newTencent(s Settings) (Sender, error) {
+	err := requireFlags("tencent", [2]string{"secret-id", s.TencentSecretID}, [2]string{"secret-key", s.TencentSecretKey},
+		[2]string{"app-id", s.TencentAppID}, [2]string{"sign-name", s.TencentSignName}, [2]string{"template", s.TencentTemplate})
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := input.Endpoint("--sms-tencent-url", s.TencentURL)
+	if err != nil {
+		return nil, err
+	}
+	options := profile.NewClientProfile()
+	options.HttpProfile.Scheme, options.HttpProfile.Endpoint = endpoint.Scheme, endpoint.Host
+	return &tencent{common.NewCommonClient(common.NewCredential(s.TencentSecretID, s.TencentSecretKey), s.TencentRegion, options), s}, nil
+}
+
+type sendSmsResponse struct {
+	tchttp.BaseResponse
+	Response struct {
+		SendStatusSet []struct{ Code, Message string }
+	}
+}
+
+func (t *tencent) Send(ctx context.Context, phone, code string) error {
+	request := tchttp.NewCommonRequest("sms", "2021-01-11", "SendSms")
+	request.SetContext(ctx)
+	err := request.SetActionParameters(map[string]any{
+		"PhoneNumberSet":   []string{international(phone)},
+		"SmsSdkAppId":      t.settings.TencentAppID,
+		"SignName":         t.settings.TencentSignName,
+		"TemplateId":       t.settings.TencentTemplate,
+		"TemplateParamSet": []string{code},
+	})
+	if err != nil {
+		return err
+	}
+	var answer sendSmsResponse
+	if err := t.client.Send(request, &answer); err != nil {
+		return err
+	}
+	// A call that succeeds as a whole still reports each number's outcome.
+	statuses := answer.Response.SendStatusSet
+	if len(statuses) == 0 {
+		return errors.New("the answer from Tencent Cloud has no send status")
+	}
+	if statuses[0].Code != "Ok" {
+		return fmt.Errorf("refused by Tencent Cloud: %s: %s", statuses[0].Code, statuses[0].Message)
+	}
+	return nil
+}

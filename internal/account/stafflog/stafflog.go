@@ -1,0 +1,65 @@
+// Package stafflog records what merchants and admins do.
+package stafflog
+
+import (
+	"context"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/account"
+	"snapup/internal/platform/apitime"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/input"
+)
+
+const pageSize = 20
+
+// The results that are not refusals.
+const (
+	OK fault.Code = "ok"
+	// Unknown stays if the API died during the action.
+	Unknown fault.Code = "unknown"
+)
+
+// Entry is one action.
+type Entry struct {
+	ID       int64        `json:"id" db:"id"`
+	Time     apitime.Time `json:"time" db:"create_time"`
+	UserID   int64        `json:"userId" db:"user_id"`
+	NickName string       `json:"nickName" db:"nick_name"`
+	Action   string       `json:"action" db:"action" doc:"Method and path."`
+	Detail   string       `json:"detail" db:"detail" doc:"What was sent, without secrets or whole phone numbers."`
+	Subject  string       `json:"subject,omitempty" db:"subject" doc:"The id of what was created, or of the order that was changed."`
+	Result   fault.Code   `json:"result" db:"result" doc:"ok, a refusal's code, or unknown."`
+}
+
+// Log is the table of entries.
+type Log struct{ DB *sqlx.DB }
+
+// Save adds an entry and gives it its id, or completes one that has an id.
+func (l Log) Save(ctx context.Context, e *Entry) error {
+	if e.ID != 0 {
+		_, err := l.DB.ExecContext(ctx, `UPDATE tb_staff_log SET subject = ?, result = ? WHERE id = ?`, e.Subject, e.Result, e.ID)
+		return err
+	}
+	result, err := l.DB.ExecContext(ctx, `INSERT INTO tb_staff_log (user_id, action, detail, result) VALUES (?, LEFT(?, 255), ?, ?)`,
+		e.UserID, e.Action, e.Detail, e.Result)
+	if err == nil {
+		e.ID, err = result.LastInsertId()
+	}
+	return err
+}
+
+// List gives an admin everybody's actions and a merchant their own, newest first.
+func (l Log) List(ctx context.Context, by account.Staff, current int) (entries []Entry, err error) {
+	offset, err := input.Offset(current, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	// The rows skipped are not joined.
+	err = l.DB.SelectContext(ctx, &entries, `
+		SELECT l.id, l.create_time, l.user_id, COALESCE(u.nick_name, '') AS nick_name, l.action, l.detail, l.subject, l.result
+		FROM (SELECT id FROM tb_staff_log WHERE ? OR user_id = ? ORDER BY id DESC LIMIT ? OFFSET ?) page
+		STRAIGHT_JOIN tb_staff_log l ON l.id = page.id LEFT JOIN tb_user u ON u.id = l.user_id ORDER BY l.id DESC`, by.Role == account.Admin, by.ID, pageSize, offset)
+	return entries, err
+}

@@ -1,0 +1,186 @@
+package payment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stripe/stripe-go/v85"
+
+	"snapup/internal/platform/input"
+)
+
+const stripeTimeout = 8 * time.Second
+
+// The keys of the metadata that Stripe hands back.
+const (
+	paymentKey = "snapup_payment"
+	orderKey   = "snapup_order"
+	roundKey   = "snapup_round"
+)
+
+// Settings are the flags of paying online.
+type Settings struct {
+	StripeSecretKey     string   `help:"Stripe's secret or restricted key, which turns on paying online. Prefer the variable to the flag." placeholder:"KEY"`
+	StripeWebhookSecret string   `help:"Signing secret of the Stripe webhook that points at /payment/stripe. Prefer the variable to the flag." placeholder:"SECRET"`
+	StripeMethods       []string `help:"Ways to pay, each of which must be turned on in the Stripe account." default:"card,alipay,wechat_pay"`
+	StripeURL           string   `name:"stripe-url" help:"Stripe's API." default:"https://api.stripe.com"`
+	PublicURL           string   `name:"public-url" help:"Where shoppers reach the storefront, and are sent back to after paying." placeholder:"URL"`
+}
+
+// Provider returns Stripe if it is set up, else the demo checkout if that is allowed, else nil.
+func (s Settings) Provider(allowDemo bool) (Provider, error) {
+	switch {
+	case s.StripeSecretKey != "" || s.StripeWebhookSecret != "":
+		return newStripe(s)
+	case allowDemo:
+		return Demo{}, nil
+	}
+	return nil, nil
+}
+
+// stripeCheckout pays through Stripe's hosted page.
+type stripeCheckout struct {
+	client        *stripe.Client
+	webhookSecret string
+	methods       []string
+	storefront    string
+}
+
+func newStripe(s Settings) (Provider, error) {
+	key, secret := strings.TrimSpace(s.StripeSecretKey), strings.TrimSpace(s.StripeWebhookSecret)
+	if !strings.HasPrefix(key, "sk_") && !strings.HasPrefix(key, "rk_") {
+		return nil, errors.New("--stripe-secret-key must start with sk_ or rk_")
+	}
+	if !strings.HasPrefix(secret, "whsec_") {
+		return nil, errors.New("--stripe-webhook-secret must be the webhook's signing secret, which starts with whsec_")
+	}
+	storefront, badPublicURL := input.Endpoint("--public-url", s.PublicURL)
+	api, badStripeURL := input.Endpoint("--stripe-url", s.StripeURL)
+	if err := cmp.Or(badPublicURL, badStripeURL); err != nil {
+		return nil, err
+	}
+	backends := stripe.NewBackendsWithConfig(&stripe.BackendConfig{
+		URL: new(api.String()), HTTPClient: &http.Client{Timeout: stripeTimeout},
+		EnableTelemetry: new(false), LeveledLogger: &stripe.LeveledLogger{Level: stripe.LevelNull},
+	})
+	checkout := &stripeCheckout{
+		client: stripe.NewClient(key, stripe.WithBackends(backends)), webhookSecret: secret, storefront: strings.TrimRight(storefront.String(), "/"),
+	}
+	for _, method := range s.StripeMethods {
+		checkout.methods = append(checkout.methods, strings.ToLower(strings.TrimSpace(method)))
+	}
+	return checkout, nil
+}
+
+func (*stripeCheckout) Name() string { return "stripe" }
+
+func (s *stripeCheckout) Open(ctx context.Context, c Checkout) (session, url string, err error) {
+	orderID := strconv.FormatInt(c.OrderID, 10)
+	back, metadata := s.storefront+"/#/orders/"+orderID, map[string]string{paymentKey: c.PaymentID, orderKey: orderID}
+	params := &stripe.CheckoutSessionCreateParams{
+		Mode:               stripe.String(stripe.CheckoutSessionModePayment),
+		ClientReferenceID:  &c.PaymentID,
+		SuccessURL:         &back,
+		CancelURL:          &back,
+		ExpiresAt:          new(c.ExpiresAt.Unix()),
+		PaymentMethodTypes: stripe.StringSlice(s.methods),
+		PaymentIntentData:  &stripe.CheckoutSessionCreatePaymentIntentDataParams{Metadata: metadata},
+		// The amount is checked when it arrives, so Stripe must not convert it.
+		AdaptivePricing: &stripe.CheckoutSessionCreateAdaptivePricingParams{Enabled: new(false)},
+		LineItems: []*stripe.CheckoutSessionCreateLineItemParams{{
+			Quantity: new(int64(1)),
+			PriceData: &stripe.CheckoutSessionCreateLineItemPriceDataParams{
+				Currency: new(currency), UnitAmount: &c.Amount,
+				ProductData: &stripe.CheckoutSessionCreateLineItemPriceDataProductDataParams{Name: new(cmp.Or(c.Title, orderID))},
+			},
+		}},
+	}
+	if slices.Contains(s.methods, "wechat_pay") {
+		params.PaymentMethodOptions = &stripe.CheckoutSessionCreatePaymentMethodOptionsParams{
+			WeChatPay: &stripe.CheckoutSessionCreatePaymentMethodOptionsWeChatPayParams{Client: new("web")},
+		}
+	}
+	params.SetIdempotencyKey("checkout-" + c.PaymentID)
+	created, err := s.client.V1CheckoutSessions.Create(ctx, params)
+	if err != nil {
+		return "", "", fmt.Errorf("creating a Stripe checkout: %w", err)
+	}
+	return created.ID, created.URL, nil
+}
+
+func (s *stripeCheckout) Look(ctx context.Context, p Payment) (Receipt, error) {
+	params := &stripe.CheckoutSessionRetrieveParams{}
+	params.AddExpand("payment_intent")
+	session, err := s.client.V1CheckoutSessions.Retrieve(ctx, p.Session, params)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return receiptOf(session), nil
+}
+
+// receiptOf goes by payment_status, because a completed session may still await its money.
+func receiptOf(session *stripe.CheckoutSession) Receipt {
+	receipt, intent := Receipt{PaymentID: session.ClientReferenceID, Session: session.ID}, session.PaymentIntent
+	switch {
+	case session.PaymentStatus == stripe.CheckoutSessionPaymentStatusPaid && intent != nil:
+		receipt.Progress, receipt.Charge = succeeded, intent.ID
+		receipt.Amount, receipt.Currency = session.AmountTotal, string(session.Currency)
+	case session.Status == stripe.CheckoutSessionStatusExpired,
+		session.Status == stripe.CheckoutSessionStatusComplete && intent != nil &&
+			(intent.Status == stripe.PaymentIntentStatusRequiresPaymentMethod || intent.Status == stripe.PaymentIntentStatusCanceled):
+		receipt.Progress = failed
+	}
+	return receipt
+}
+
+// Refund reads before it writes, because Stripe forgets an idempotency key after a day, and staff may have refunded in its dashboard.
+// A refund names no amount and so takes what is left: even two at once cannot give back too much.
+func (s *stripeCheckout) Refund(ctx context.Context, p Payment) (Refund, error) {
+	round := strconv.Itoa(p.RefundRound)
+	var returned int64
+	var standing *Refund
+	for earlier, err := range s.client.V1Refunds.List(ctx, &stripe.RefundListParams{PaymentIntent: &p.Charge}).All(ctx) {
+		if err != nil {
+			return Refund{}, err
+		}
+		if r := refundOf(earlier); r.Progress == succeeded {
+			returned += earlier.Amount
+		} else if r.Progress == underWay || (standing == nil && earlier.Metadata[roundKey] == round) {
+			standing = &r
+		}
+	}
+	if returned >= p.Amount {
+		return Refund{Progress: succeeded}, nil
+	}
+	if standing != nil {
+		return *standing, nil
+	}
+	params := &stripe.RefundCreateParams{PaymentIntent: &p.Charge, Metadata: map[string]string{paymentKey: p.ID, roundKey: round}}
+	params.SetIdempotencyKey("refund-" + p.ID + "-" + round)
+	created, err := s.client.V1Refunds.Create(ctx, params)
+	if refusal, ok := errors.AsType[*stripe.Error](err); ok && refusal.Code != stripe.ErrorCodeChargeAlreadyRefunded &&
+		(refusal.HTTPStatusCode == http.StatusBadRequest || refusal.HTTPStatusCode == http.StatusPaymentRequired) {
+		return Refund{Progress: failed, Cause: cmp.Or(string(refusal.Code), refusal.Msg)}, nil
+	}
+	if err != nil {
+		return Refund{}, err
+	}
+	return refundOf(created), nil
+}
+
+func refundOf(r *stripe.Refund) Refund {
+	switch r.Status {
+	case stripe.RefundStatusSucceeded:
+		return Refund{Progress: succeeded}
+	case stripe.RefundStatusFailed, stripe.RefundStatusCanceled:
+		return Refund{Progress: failed, Cause: cmp.Or(string(r.FailureReason), string(r.Status))}
+	}
+	return Refund{Progress: underWay}
+}

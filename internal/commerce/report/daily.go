@@ -1,0 +1,108 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"snapup/internal/account"
+	"snapup/internal/commerce/order"
+	"snapup/internal/platform/input"
+	"snapup/internal/platform/orderid"
+)
+
+const (
+	defaultDays = 14
+	maxDays     = 90
+	// A day of up to quietDayOrders is counted afresh each time. A busier one is remembered, and recounted in the
+	// background after a multiple of the time it took, which bounds its share of MySQL's time.
+	quietDayOrders                        = 1000
+	recountFactorToday, recountFactorPast = 20, 200
+	// A count that nobody has asked for in this many recounts' time is too old to show.
+	keptRecountsToday, keptRecountsPast = 5, 50
+)
+
+// Day is the figures of the orders placed on one day.
+type Day struct {
+	Date    string `json:"date" doc:"YYYY-MM-DD in the server's zone."`
+	Orders  int64  `json:"orders" db:"orders"`
+	Paid    int64  `json:"paid" db:"paid" doc:"Those that are paid or redeemed now."`
+	Revenue int64  `json:"revenue" db:"revenue" doc:"Their price in fen."`
+}
+
+type shopDay struct {
+	Day
+	ShopID int64 `db:"shop_id"`
+}
+
+// dayTally holds every shop's figures, since one pass over a day's ids gives them all.
+type dayTally struct {
+	shops                   []shopDay
+	recountAfter, dropAfter time.Duration
+}
+
+func newDayCache() *otter.Cache[int64, dayTally] {
+	return otter.Must(&otter.Options[int64, dayTally]{
+		MaximumSize:       2 * maxDays,
+		RefreshCalculator: otter.RefreshWritingFunc(func(e otter.Entry[int64, dayTally]) time.Duration { return e.Value.recountAfter }),
+		ExpiryCalculator:  otter.ExpiryWritingFunc(func(e otter.Entry[int64, dayTally]) time.Duration { return e.Value.dropAfter }),
+		Logger:            &otter.NoopLogger{},
+	})
+}
+
+// Daily gives the last days' figures, oldest first, for one shop or (with 0) for all of the caller's.
+func (r *Reports) Daily(ctx context.Context, by account.Staff, shopID int64, days int) ([]Day, error) {
+	days = cmp.Or(days, defaultDays)
+	if err := input.Range("days", days, 1, maxDays); err != nil {
+		return nil, err
+	}
+	if err := by.MayManage(shopID); shopID != 0 && err != nil {
+		return nil, err
+	}
+	year, month, today := time.Now().Date()
+	figures := make([]Day, days)
+	for i := range figures {
+		start := time.Date(year, month, today-days+1+i, 0, 0, 0, 0, time.Local)
+		tally, err := r.days.Get(ctx, start.Unix(), otter.LoaderFunc[int64, dayTally](r.countDay))
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		day := &figures[i]
+		day.Date = start.Format(time.DateOnly)
+		for _, shop := range tally.shops {
+			if (shopID == 0 || shopID == shop.ShopID) && by.MayManage(shop.ShopID) == nil {
+				day.Orders, day.Paid, day.Revenue = day.Orders+shop.Orders, day.Paid+shop.Paid, day.Revenue+shop.Revenue
+			}
+		}
+	}
+	return figures, nil
+}
+
+// countDay goes on when its caller gives up, so that asking again finds the answer.
+func (r *Reports) countDay(ctx context.Context, startUnix int64) (tally dayTally, err error) {
+	start, began := time.Unix(startUnix, 0), time.Now()
+	end := start.AddDate(0, 0, 1)
+	err = r.db.SelectContext(context.WithoutCancel(ctx), &tally.shops, `
+		SELECT COALESCE(v.shop_id, 0) AS shop_id, SUM(o.orders) AS orders, SUM(o.paid) AS paid, SUM(o.paid * v.pay_value) AS revenue
+		FROM (
+			SELECT voucher_id, COUNT(*) AS orders, SUM(status IN (?, ?)) AS paid FROM tb_voucher_order FORCE INDEX (PRIMARY)
+			WHERE id >= ? AND id < ? AND status <> ? GROUP BY voucher_id
+		) o JOIN tb_voucher v ON v.id = o.voucher_id GROUP BY v.shop_id`,
+		uint8(order.Paid), uint8(order.Redeemed), orderid.First(start), orderid.First(end), uint8(order.Refused))
+	took := time.Since(began)
+	var orders int64
+	for _, shop := range tally.shops {
+		orders += shop.Orders
+	}
+	switch {
+	case orders <= quietDayOrders:
+		tally.recountAfter, tally.dropAfter = took, time.Nanosecond
+	case end.After(began):
+		tally.recountAfter, tally.dropAfter = recountFactorToday*took, keptRecountsToday*recountFactorToday*took
+	default:
+		tally.recountAfter, tally.dropAfter = recountFactorPast*took, keptRecountsPast*recountFactorPast*took
+	}
+	return tally, err
+}

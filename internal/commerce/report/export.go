@@ -1,0 +1,161 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/account"
+	"snapup/internal/commerce/order"
+	"snapup/internal/platform/apitime"
+	"snapup/internal/platform/fault"
+)
+
+const (
+	maxExports     = 4
+	exportPageSize = 5000
+	// byteOrderMark is what makes Excel read the file as UTF-8.
+	byteOrderMark = "\uFEFF"
+)
+
+var errTooManyExports = fault.New(fault.Busy, "已有 %d 个导出在进行，请稍后再试", "%d exports are running; try again shortly", maxExports)
+
+var exportHeadings = map[bool][]string{
+	false: {"订单号", "状态", "原因", "券编号", "券名称", "店铺", "金额（元）", "用户编号", "昵称", "手机号", "下单时间", "支付时间", "核销时间", "退款时间"},
+	true:  {"Order", "State", "Reason", "Voucher", "Title", "Shop", "Price (yuan)", "User", "Nickname", "Phone", "Placed", "Paid", "Redeemed", "Refunded"},
+}
+
+// Export is a file of orders that is ready to be written. Write must be called once.
+type Export struct {
+	// Name suits a download.
+	Name string
+
+	reports *Reports
+	rest    selection
+	english bool
+}
+
+// Export prepares the file of the orders that are stored by now, oldest first.
+func (r *Reports) Export(ctx context.Context, by account.Staff, scope Scope, english bool) (*Export, error) {
+	covered, err := r.vouchersOf(ctx, by, scope)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case r.exports <- struct{}{}:
+	default:
+		return nil, errTooManyExports
+	}
+	e := &Export{Name: "orders-" + time.Now().Format("20060102-150405") + ".csv", reports: r, english: english}
+	if err := e.prepare(ctx, covered); err != nil {
+		<-r.exports
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Export) prepare(ctx context.Context, covered vouchers) (err error) {
+	if e.rest, err = e.reports.chooseKey(ctx, selectAll(covered)); err != nil {
+		return err
+	}
+	e.rest, err = e.reports.trim(ctx, e.rest)
+	return err
+}
+
+// Write sends the file a page at a time. If it fails, the file's last line says that it is incomplete.
+func (e *Export) Write(ctx context.Context, w io.Writer) (err error) {
+	defer func() { <-e.reports.exports }()
+	if _, err := io.WriteString(w, byteOrderMark); err != nil {
+		return err
+	}
+	sheet := csv.NewWriter(w)
+	sheet.UseCRLF = true
+	page := [][]string{exportHeadings[e.english]}
+	for err == nil && len(page) > 0 {
+		if err = sheet.WriteAll(page); err == nil {
+			page, err = e.nextPage(ctx)
+		}
+	}
+	if err != nil {
+		_ = sheet.WriteAll([][]string{{"导出中断，文件不完整 / The export broke off, and this file is incomplete"}})
+	}
+	return err
+}
+
+// nextPage holds a connection only while it reads, however slow the download is.
+func (e *Export) nextPage(ctx context.Context) ([][]string, error) {
+	from, args := e.rest.from()
+	query, args, err := sqlx.In(`
+		SELECT o.*, COALESCE(u.nick_name, ''), COALESCE(u.phone, '') FROM (
+			SELECT id, status, COALESCE(reason, '') AS reason, voucher_id, user_id, create_time, pay_time, use_time, refund_time`+from+`
+			ORDER BY id LIMIT ?
+		) o LEFT JOIN tb_user u ON u.id = o.user_id ORDER BY o.id`, append(args, exportPageSize)...)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := e.reports.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	orders, voucherIDs := make([]order.Record, 0, exportPageSize), map[int64]bool{}
+	for rows.Next() {
+		var o order.Record
+		err := rows.Scan(&o.ID, &o.State, &o.Reason, &o.VoucherID, &o.UserID, &o.CreateTime, &o.PayTime, &o.UseTime, &o.RefundTime, &o.NickName, &o.Phone)
+		if err != nil {
+			return nil, err
+		}
+		orders, voucherIDs[o.VoucherID], e.rest.first = append(orders, o), true, o.ID+1
+	}
+	if err := cmp.Or(rows.Err(), rows.Close()); err != nil || len(orders) == 0 {
+		return nil, err
+	}
+	goods, err := e.reports.orders.GoodsOf(ctx, slices.Collect(maps.Keys(voucherIDs)))
+	page := make([][]string, len(orders))
+	for i, o := range orders {
+		o.Goods = goods[o.VoucherID]
+		page[i] = e.cells(&o)
+	}
+	return page, err
+}
+
+func (e *Export) cells(o *order.Record) []string {
+	state := o.State.Chinese()
+	if e.english {
+		state = o.State.String()
+	}
+	return []string{
+		strconv.FormatInt(o.ID, 10) + "\t", // Excel keeps only 15 digits of a number, and the tab makes this text
+		state, asText(o.Reason), strconv.FormatInt(o.VoucherID, 10), asText(o.Title), asText(o.ShopName),
+		fmt.Sprintf("%d.%02d", o.PayValue/100, o.PayValue%100),
+		strconv.FormatInt(o.UserID, 10), asText(o.NickName), asText(account.MaskPhone(o.Phone)),
+		clock(o.CreateTime), clock(o.PayTime), clock(o.UseTime), clock(o.RefundTime),
+	}
+}
+
+// asText keeps a spreadsheet from running what a user typed.
+func asText(cell string) string {
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }))
+	if strings.ContainsRune("=+-@＝＋－＠", first) {
+		return "'" + cell
+	}
+	return cell
+}
+
+func clock(t apitime.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.DateTime)
+}

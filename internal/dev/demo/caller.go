@@ -1,0 +1,74 @@
+package demo
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"snapup/internal/platform/fault"
+)
+
+const (
+	busyPause = 100 * time.Millisecond
+	busyLimit = 30 * time.Second
+)
+
+// caller uses the public API within this process, so nothing it sends can reach another server.
+type caller struct {
+	api    http.Handler
+	userID int64
+	token  string
+}
+
+// call sends "METHOD /path", and decodes the answer's data into result unless that is nil.
+func (c caller) call(ctx context.Context, route string, body fields, result any) error {
+	var content bytes.Buffer
+	if body != nil {
+		if err := json.NewEncoder(&content).Encode(body); err != nil {
+			return err
+		}
+	}
+	method, path, _ := strings.Cut(route, " ")
+	request, recorder := httptest.NewRequestWithContext(ctx, method, path, &content), httptest.NewRecorder()
+	request.Header.Set("Authorization", c.token)
+	request.Header.Set("Accept-Language", "en")
+	c.api.ServeHTTP(recorder, request)
+
+	answer := struct {
+		Success  bool
+		Code     fault.Code
+		ErrorMsg string
+		Data     any
+	}{Data: result}
+	err := json.Unmarshal(recorder.Body.Bytes(), &answer)
+	if answer.Code != "" {
+		err = &fault.Error{Code: answer.Code, Chinese: answer.ErrorMsg, English: answer.ErrorMsg}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", route, err)
+	}
+	return nil
+}
+
+func (c caller) callPatiently(ctx context.Context, route string, body fields, result any) error {
+	return patiently(ctx, func() error { return c.call(ctx, route, body, result) })
+}
+
+// patiently tries again while the API is busy, as it is for a moment after a start.
+func patiently(ctx context.Context, try func() error) error {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := try()
+		if err != nil && fault.CodeOf(err) != fault.Busy {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(busyPause)), backoff.WithMaxElapsedTime(busyLimit))
+	return err
+}

@@ -1,0 +1,121 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"snapup/internal/account"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/input"
+)
+
+const (
+	defaultCrowd  = 3000
+	maxCrowd      = 20_000
+	crowdDuration = 12 * time.Second
+	crowdInFlight = 64
+	// One in so many taps the button twice.
+	impatientShare = 8
+	// Made-up buyers have no account, and ids far above any real one.
+	firstMadeUpID = 9_000_000_000
+	madeUpIDs     = 1_000_000_000
+)
+
+var errCrowdUnderWay = fault.New(fault.WrongState, "已有一批模拟买家在抢购，请等他们结束", "A crowd is already under way; wait for it to finish")
+
+// Crowds sends made-up buyers at sales, one crowd at a time.
+type Crowds struct {
+	sessions *account.Sessions
+	log      zerolog.Logger
+	wanted   chan crowd
+}
+
+type crowd struct {
+	api       http.Handler
+	voucherID int64
+	buyers    int
+}
+
+// Dispatched describes a crowd that has set off.
+type Dispatched struct {
+	Buyers  int     `json:"buyers"`
+	Seconds float64 `json:"seconds" doc:"They arrive over this long."`
+}
+
+// NewCrowds makes the sender. Run must follow.
+func NewCrowds(sessions *account.Sessions, log zerolog.Logger) *Crowds {
+	return &Crowds{sessions: sessions, log: log, wanted: make(chan crowd)}
+}
+
+// Send sets a crowd off and returns at once. buyers is 0 for the default.
+func (c *Crowds) Send(api http.Handler, voucherID int64, buyers int) (Dispatched, error) {
+	buyers = cmp.Or(buyers, defaultCrowd)
+	if err := input.Range("buyers", buyers, 1, maxCrowd); err != nil {
+		return Dispatched{}, err
+	}
+	select {
+	case c.wanted <- crowd{api, voucherID, buyers}:
+		return Dispatched{buyers, crowdDuration.Seconds()}, nil
+	default:
+		return Dispatched{}, errCrowdUnderWay
+	}
+}
+
+// Run carries out what Send asks for, until ctx ends.
+func (c *Crowds) Run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case next := <-c.wanted:
+			if err := c.rush(ctx, next); err != nil && ctx.Err() == nil {
+				c.log.Warn().Err(err).Msg("some of the crowd could not log in")
+			}
+		}
+	}
+}
+
+func (c *Crowds) rush(ctx context.Context, who crowd) error {
+	var buying errgroup.Group
+	buying.SetLimit(crowdInFlight)
+	start := time.Now()
+	for i := 0; i < who.buyers && ctx.Err() == nil; i++ {
+		// The crowd swells and then thins out.
+		share := math.Acos(1-2*float64(i)/float64(who.buyers)) / math.Pi
+		select {
+		case <-time.After(time.Until(start.Add(time.Duration(share * float64(crowdDuration))))):
+		case <-ctx.Done():
+		}
+		buying.Go(func() error {
+			buyer, err := madeUpBuyer(ctx, who.api, c.sessions)
+			if err != nil {
+				return err
+			}
+			// Refusals are what the charts are there to show.
+			_ = buyer.call(ctx, purchaseRoute(who.voucherID), nil, nil)
+			if i%impatientShare == 0 {
+				_ = buyer.call(ctx, purchaseRoute(who.voucherID), nil, nil)
+			}
+			return nil
+		})
+	}
+	return buying.Wait()
+}
+
+func purchaseRoute(voucherID int64) string {
+	return fmt.Sprintf("POST /voucher-order/seckill/%d", voucherID)
+}
+
+func madeUpBuyer(ctx context.Context, api http.Handler, sessions *account.Sessions) (caller, error) {
+	user := account.User{ID: firstMadeUpID + rand.Int64N(madeUpIDs), NickName: "demo"}
+	token, err := sessions.Start(ctx, user)
+	return caller{api, user.ID, token}, err
+}

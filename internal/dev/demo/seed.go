@@ -1,0 +1,147 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/account"
+	"snapup/internal/commerce/sale"
+)
+
+// Stage is a running API and its stores.
+type Stage struct {
+	API      http.Handler
+	DB       *sqlx.DB
+	Sessions *account.Sessions
+	Sales    *sale.Service
+}
+
+// Opening is what a newcomer can try first.
+type Opening struct {
+	*Guide
+	// SaleID is a sale with units left, and Token is the login of someone who has bought nothing.
+	SaleID int64
+	Token  string
+}
+
+// Prepare seeds a database that has no shops, and renews the demo's sales in one that was seeded before.
+// It leaves any other database alone and returns nil.
+func (s Stage) Prepare(ctx context.Context) (*Opening, error) {
+	var hasShops bool
+	if err := s.DB.GetContext(ctx, &hasShops, `SELECT EXISTS (SELECT 1 FROM tb_shop)`); err != nil {
+		return nil, err
+	}
+	if !hasShops {
+		if err := s.seed(ctx); err != nil {
+			return nil, err
+		}
+	}
+	guide, err := FindGuide(ctx, s.DB)
+	if guide == nil {
+		return nil, err
+	}
+	opening := &Opening{Guide: guide}
+	if opening.SaleID, err = s.renewSales(ctx); err != nil {
+		return nil, err
+	}
+	buyer, err := madeUpBuyer(ctx, s.API, s.Sessions)
+	if err != nil {
+		return nil, err
+	}
+	opening.Token = buyer.token
+	// After a restart of Redis the sale is closed for a moment, and its waiting list for just as long.
+	return opening, patiently(ctx, func() error {
+		_, err := s.Sales.PlaceOf(ctx, opening.SaleID, buyer.userID)
+		return err
+	})
+}
+
+func (s Stage) logIn(ctx context.Context, who account.Appointment) (caller, error) {
+	user, err := account.Appoint(ctx, s.DB, who)
+	if err != nil {
+		return caller{}, err
+	}
+	token, err := s.Sessions.Start(ctx, user)
+	return caller{s.API, user.ID, token}, err
+}
+
+// seeding makes calls until one fails.
+type seeding struct {
+	people map[string]caller
+	shops  map[string]int64
+	err    error
+}
+
+func (s *seeding) do(ctx context.Context, who, route string, body fields, result any) {
+	if s.err == nil {
+		s.err = s.people[who].callPatiently(ctx, route, body, result)
+	}
+}
+
+func (s Stage) seed(ctx context.Context) (err error) {
+	run := &seeding{people: map[string]caller{}, shops: map[string]int64{}}
+	for _, person := range neighbourhood.People {
+		if run.people[person.Key], err = s.logIn(ctx, account.Appointment{Phone: person.Phone, Role: person.Role}); err != nil {
+			return err
+		}
+	}
+	for _, shop := range neighbourhood.Shops {
+		var id int64
+		run.do(ctx, "admin", "POST /shop", shop.Fields.with(fields{"images": picturePaths(shop.Pictures...)}), &id)
+		run.shops[shop.Pictures[0]] = id
+	}
+	run.introducePeople(ctx)
+	for _, post := range neighbourhood.Posts {
+		run.publish(ctx, post)
+	}
+	run.sellVouchers(ctx)
+	return run.err
+}
+
+func (s *seeding) introducePeople(ctx context.Context) {
+	for _, person := range neighbourhood.People {
+		s.do(ctx, person.Key, "PUT /user/me",
+			fields{"nickName": person.NickName, "icon": picturePaths(person.Icon), "introduce": person.Introduce, "city": "杏花里"}, nil)
+		for _, other := range person.Follows {
+			s.do(ctx, person.Key, fmt.Sprintf("PUT /follow/%d/true", s.people[other].userID), nil, nil)
+		}
+		var shopIDs []int64
+		for _, shop := range person.Shops {
+			shopIDs = append(shopIDs, s.shops[shop])
+		}
+		if shopIDs != nil {
+			s.do(ctx, "admin", "PUT /admin/staff", fields{"phone": person.Phone, "shopIds": shopIDs}, nil)
+		}
+	}
+}
+
+func (s *seeding) publish(ctx context.Context, post plannedPost) {
+	var postID, commentID int64
+	s.do(ctx, post.By, "POST /blog",
+		fields{"shopId": s.shops[post.Shop], "title": post.Title, "content": post.Content, "images": picturePaths(post.Pictures...)}, &postID)
+	for _, fan := range post.Likes {
+		s.do(ctx, fan, fmt.Sprintf("PUT /blog/like/%d", postID), nil, nil)
+	}
+	for _, comment := range post.Comments {
+		body := fields{"blogId": postID, "content": comment.Content}
+		if comment.Answers {
+			body["answerId"] = commentID
+		}
+		s.do(ctx, comment.By, "POST /blog-comments", body, &commentID)
+	}
+}
+
+func (s *seeding) sellVouchers(ctx context.Context) {
+	for _, voucher := range neighbourhood.Vouchers {
+		var voucherID int64
+		s.do(ctx, "admin", "POST /voucher", voucher.Fields.with(fields{"shopId": s.shops[voucher.Shop]}), &voucherID)
+		for _, buyer := range voucher.Buyers {
+			var orderID string
+			s.do(ctx, buyer, fmt.Sprintf("POST /voucher-order/voucher/%d", voucherID), nil, &orderID)
+			s.do(ctx, "merchant", "POST /admin/orders/"+orderID+"/mark-paid", fields{}, nil)
+		}
+	}
+}

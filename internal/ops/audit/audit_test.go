@@ -1,0 +1,75 @@
+package audit_test
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"snapup/internal/commerce/sale"
+	"snapup/internal/ops/audit"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+func TestEachDisagreementIsNamedAndRepaired(t *testing.T) {
+	t.Parallel()
+	for kind, damage := range map[string]string{
+		"lost":             `DELETE FROM tb_voucher_order WHERE id = ?`,
+		"not_released":     `UPDATE tb_voucher_order SET status = 4, live = NULL WHERE id = ?`,
+		"unknown_to_redis": `UPDATE tb_voucher_order SET user_id = 1 WHERE id = ?`,
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			stack := apptest.New(t)
+			api := stack.StartAPI()
+			stack.StartWorker()
+			sound, id := stack.Sale(api, 3), stack.Sale(api, 10)
+			orderID := apptest.Crowd(id, stack.Buyers(10), api)[4].OrderID()
+			stack.AwaitStored()
+			api.Stop() // it would hand a deleted order back
+			stack.Exec(damage, orderID)
+			auditor := sale.Auditor{DB: stack.DB, Redis: stack.Redis}
+
+			report, err := audit.Run(t.Context(), auditor, 0)
+			apptest.Must(t, err)
+			var printed strings.Builder
+			apptest.Must(t, report.Print(&printed))
+			_, problem, _ := strings.Cut(printed.String(), fmt.Sprintf("voucher %d, %s:", id, kind))
+			if report.OK || !report.Sales[0].OK || !strings.Contains(problem, fmt.Sprint("1 of 1 orders: ", orderID)) {
+				t.Fatalf("want sale %d sound, and order %d named as %s:\n%s", sound, orderID, kind, &printed)
+			}
+
+			apptest.Must(t, stack.WithSales(t.Context(), stack.Log(), func(sales *sale.Service) (err error) {
+				report, err = audit.Repair(t.Context(), auditor, sales, 0, report)
+				return err
+			}))
+			testkit.Equal(t, "repaired", report.Repaired, []int64{id})
+			testkit.Equal(t, "problems", report.Sales[1].Problems, []sale.Problem{})
+			testkit.Equal(t, "the order's rows", stack.Number(`SELECT COUNT(*) FROM tb_voucher_order WHERE id = ?`, orderID), 1)
+		})
+	}
+}
+
+func TestALiveSaleRaisesNoFalseAlarm(t *testing.T) {
+	t.Parallel()
+	stack := apptest.New(t)
+	api := stack.StartAPI()
+	stack.StartWorker()
+	id, buyers := stack.Sale(api, 2000), stack.Buyers(2500)
+	var over atomic.Bool
+	go func() {
+		defer over.Store(true)
+		for i := 0; i < len(buyers); i += 50 {
+			answers := apptest.Crowd(id, buyers[i:i+50], api)
+			api.AsBuyer(buyers[i], "cancel", answers[0].OrderID())
+		}
+	}()
+	for !over.Load() {
+		if v := stack.Audit(id); v.Left+v.Offered+v.Queued+v.Stored+v.Returning != 2000 {
+			t.Fatalf("the units do not add up: %+v", v)
+		}
+	}
+}

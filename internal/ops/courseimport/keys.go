@@ -1,0 +1,30 @@
+package courseimport
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/rs/zerolog"
+
+	"snapup/internal/platform/mysqlx"
+)
+
+// dropSupersededKeys removes the unique key on (user, voucher) that many add to the course's orders.
+// It would turn down a buyer who cancels and buys again, and one_per_buyer does the rest of its job.
+func dropSupersededKeys(ctx context.Context, db *sqlx.DB, log zerolog.Logger) error {
+	var names []string
+	err := db.SelectContext(ctx, &names, `
+		SELECT index_name FROM information_schema.statistics
+		WHERE table_schema = DATABASE() AND table_name = 'tb_voucher_order' AND non_unique = 0
+		GROUP BY index_name HAVING COUNT(*) = 2 AND SUM(column_name IN ('user_id', 'voucher_id')) = 2`)
+	for _, name := range names {
+		_, err := db.ExecContext(ctx, "ALTER TABLE tb_voucher_order DROP KEY `"+strings.ReplaceAll(name, "`", "``")+"`")
+		if err != nil && !mysqlx.HasNumber(err, 1091) { // another instance was quicker
+			return fmt.Errorf("dropping the key %s of tb_voucher_order: %w", name, err)
+		}
+		log.Warn().Str("key", name).Msg("dropped a unique key of tb_voucher_order; one_per_buyer takes its place, and allows buying again after a cancellation")
+	}
+	return err
+}

@@ -1,0 +1,55 @@
+package doctor
+
+import (
+	"context"
+	"time"
+
+	"snapup/internal/platform/mysqlx"
+)
+
+// examineMySQL reports whether the tables are as this build expects them.
+func (d Doctor) examineMySQL(ctx context.Context, f *Findings) bool {
+	var server struct {
+		Version    string `db:"version"`
+		ReadOnly   string `db:"read_only"`
+		FlushLog   int    `db:"flush_log"`
+		LogBin     bool   `db:"log_bin"`
+		SyncBinlog int    `db:"sync_binlog"`
+	}
+	err := d.DB.GetContext(ctx, &server, `
+		SELECT VERSION() AS version, @@read_only AS read_only, @@innodb_flush_log_at_trx_commit AS flush_log,
+			@@log_bin AS log_bin, @@sync_binlog AS sync_binlog`)
+	if err != nil {
+		f.add(Fail, "mysql", "Start MySQL, or correct --mysql-dsn (SNAPUP_MYSQL_DSN): its address, password and database. "+
+			"Open sales go on meanwhile, and their orders wait in Redis.", "cannot reach MySQL: %v", err)
+		return false
+	}
+	if server.ReadOnly == "0" || server.ReadOnly == "OFF" {
+		f.pass("mysql", "MySQL answers, version %s", server.Version)
+	} else {
+		f.add(Fail, "mysql", "Point --mysql-dsn at the primary, or run SET GLOBAL read_only = OFF.", "MySQL is read-only")
+	}
+
+	// MariaDB's 3 syncs at least as often as 1.
+	switch {
+	case server.FlushLog != 1 && server.FlushLog != 3:
+		f.add(Fail, "commits", "Run SET GLOBAL innodb_flush_log_at_trx_commit = 1, and put the same in my.cnf.",
+			"innodb_flush_log_at_trx_commit is %d: a crash can lose orders that Redis has already let go of", server.FlushLog)
+	case server.LogBin && server.SyncBinlog != 1:
+		f.add(Warn, "commits", "Run SET GLOBAL sync_binlog = 1, and put the same in my.cnf.",
+			"sync_binlog is %d: after a power cut, the binary log and its replicas can lack committed orders", server.SyncBinlog)
+	default:
+		f.pass("commits", "MySQL syncs every commit")
+	}
+	checkClock(f, "MySQL", func() (now time.Time, err error) {
+		err = d.DB.GetContext(ctx, &now, `SELECT NOW(3)`)
+		return now, err
+	})
+
+	if err := mysqlx.CheckSchema(ctx, d.DB); err != nil {
+		f.add(Fail, "schema", "Back the database up, then start this version's API.", "%v", err)
+		return false
+	}
+	f.pass("schema", "every migration of this version is applied")
+	return true
+}

@@ -1,0 +1,83 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"snapup/internal/commerce/sale"
+	"snapup/internal/ops/monitor"
+	"snapup/internal/platform/loop"
+)
+
+const (
+	// lateAfter is well past the moment at which a dead worker's entries are claimed.
+	lateAfter = 30 * time.Second
+	// loadPatience lets a sale that was only just created or edited finish loading.
+	loadPatience = time.Second
+	shownSales   = 20
+)
+
+func (d Doctor) checkPipeline(ctx context.Context, f *Findings) {
+	state, err := (&monitor.Pipeline{DB: d.DB, Redis: d.Redis}).State(ctx)
+	if err != nil {
+		f.unreadable("workers", err)
+		return
+	}
+	for _, s := range state.Streams {
+		if live := s.LiveWorkers(); live > 0 {
+			f.pass("workers", "%s has live workers: %d", s.Name, live)
+		} else {
+			f.add(Fail, "workers", "Start order-worker. If one is running, its log says what it waits for.", "no worker is reading %s", s.Name)
+		}
+		if age := time.Duration(s.OldestAgeMs) * time.Millisecond; age > lateAfter {
+			f.add(Warn, "backlog", "Check MySQL's load, then add workers. order-worker --replay-pending stores what a stuck worker holds.",
+				"%s holds %d entries, the oldest unstored for %s", s.Name, s.Backlog, age.Round(time.Second))
+		} else {
+			f.pass("backlog", "%s holds %d entries", s.Name, s.Backlog)
+		}
+	}
+	if len(state.Dead) == 0 {
+		f.pass("dead letters", "there are none")
+		return
+	}
+	f.add(Warn, "dead letters", "Mend the cause, then run order-worker --replay-dead. XDEL an entry that is no order.",
+		"%s holds %d; the newest says %q", sale.DeadStream, state.DeadCount, state.Dead[0].Reason)
+}
+
+func (d Doctor) checkSales(ctx context.Context, f *Findings) {
+	auditor := sale.Auditor{DB: d.DB, Redis: d.Redis}
+	all, closed, err := closedSales(ctx, auditor)
+	if len(closed) > 0 && loop.Sleep(ctx, loadPatience) {
+		before := closed
+		all, closed, err = closedSales(ctx, auditor)
+		closed = slices.DeleteFunc(closed, func(id int64) bool { return !slices.Contains(before, id) })
+	}
+	switch {
+	case err != nil:
+		f.unreadable("sales", err)
+	case len(closed) > 0:
+		f.add(Fail, "sales", "An API loads them once the workers have drained the stream, so start both. If they stay closed, run snapup audit --repair.",
+			"%d of %d are not loaded in Redis, so their buyers are told busy: %v", len(closed), all, closed[:min(len(closed), shownSales)])
+	default:
+		f.pass("sales", "%d open or upcoming, all loaded in Redis", all)
+	}
+
+	if gaps, err := auditor.Gaps(ctx); err != nil {
+		f.unreadable("sales", err)
+	} else if len(gaps) > 0 {
+		f.add(Warn, "sales", "Run snapup audit, which says when and how many.",
+			"a stream was rebuilt without an API that had gone away with unstored orders (%d times)", len(gaps))
+	}
+}
+
+func closedSales(ctx context.Context, auditor sale.Auditor) (all int, closed []int64, err error) {
+	standings, err := auditor.Standings(ctx)
+	for _, standing := range standings {
+		if !standing.Loaded {
+			closed = append(closed, standing.VoucherID)
+		}
+	}
+	slices.Sort(closed)
+	return len(standings), closed, err
+}

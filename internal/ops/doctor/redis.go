@@ -1,0 +1,138 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"snapup/internal/platform/redisx"
+)
+
+const (
+	fixRedis = "Start Redis, or correct --redis-url (SNAPUP_REDIS_URL): its address, password and TLS."
+	// fullPercent of maxmemory leaves too little room for a backlog.
+	fullPercent = 80
+)
+
+// server is one Redis, with what it said of itself.
+type server struct {
+	*redis.Client
+	name string
+	info map[string]map[string]string
+}
+
+// examineRedis reports whether every master answered.
+func (d Doctor) examineRedis(ctx context.Context, f *Findings) bool {
+	var mu sync.Mutex
+	byMaster, up := map[string]Findings{}, true
+	err := redisx.EachMaster(ctx, d.Redis, func(ctx context.Context, client *redis.Client) error {
+		var found Findings
+		answered := d.examineMaster(ctx, &found, client)
+		mu.Lock()
+		defer mu.Unlock()
+		byMaster[client.Options().Addr], up = found, up && answered
+		return nil
+	})
+	if err != nil {
+		f.add(Fail, "redis", fixRedis, "cannot reach Redis: %v", err)
+	}
+	for _, addr := range slices.Sorted(maps.Keys(byMaster)) {
+		*f = append(*f, byMaster[addr]...)
+	}
+	return up && err == nil
+}
+
+func (d Doctor) examineMaster(ctx context.Context, f *Findings, client *redis.Client) bool {
+	master := server{Client: client, name: "Redis at " + client.Options().Addr}
+	if !strings.ContainsAny(client.Options().Addr, ":/") {
+		master.name = "the Sentinel set's master"
+	}
+	var err error
+	if master.info, err = client.InfoMap(ctx).Result(); err != nil {
+		f.add(Fail, "redis", fixRedis, "cannot reach %s: %v", master.name, err)
+		return false
+	}
+	if master.info["Persistence"]["loading"] == "1" {
+		f.add(Fail, "redis", "Wait, and try again.", "%s is still loading its data", master.name)
+		return false
+	}
+	if master.info["Replication"]["role"] != "master" {
+		f.add(Fail, "redis", "Point --redis-url at the master, or at the Sentinels with ?master_name=NAME.", "%s is a replica", master.name)
+		return false
+	}
+	_, asCluster := d.Redis.(*redis.ClusterClient)
+	if master.info["Cluster"]["cluster_enabled"] == "1" && !asCluster {
+		f.add(Fail, "redis", "Add ?cluster=true to --redis-url.", "%s is a node of a Cluster", master.name)
+		return false
+	}
+	f.pass("redis", "%s answers, version %s", master.name, master.info["Server"]["redis_version"])
+	d.checkSettings(ctx, f, master)
+	checkMemory(f, master)
+	d.checkReplicas(ctx, f, master)
+	checkClock(f, master.name, func() (time.Time, error) { return client.Time(ctx).Result() })
+	return true
+}
+
+func (d Doctor) checkSettings(ctx context.Context, f *Findings, master server) {
+	const evictionOff = "maxmemory-policy noeviction"
+	if policy := master.info["Memory"]["maxmemory_policy"]; policy == "noeviction" {
+		f.pass("eviction", "%s evicts nothing", master.name)
+	} else {
+		f.add(Fail, "eviction", configure(evictionOff)+" Caches can go to another Redis with --cache-redis-url.",
+			"%s may evict stock and orders (%s)", master.name, policy)
+	}
+
+	err := redisx.CheckDurability(ctx, master.Client, d.Durability)
+	var changes []string
+	if unsafe, ok := errors.AsType[*redisx.UnsafeError](err); ok {
+		changes, err = slices.DeleteFunc(unsafe.Changes, func(change string) bool { return change == evictionOff }), nil
+	}
+	switch {
+	case errors.Is(err, redisx.ErrConfigHidden):
+		f.add(Fail, "persistence", "Make sure that it runs with appendonly yes and appendfsync always, then set --durability=trusted.",
+			"%s hides CONFIG, so its disk sync cannot be checked", master.name)
+	case err != nil:
+		f.unreadable("persistence", err)
+	case len(changes) > 0:
+		f.add(Fail, "persistence", configure(changes...), "%s answers before an order is on disk", master.name)
+	case master.info["Persistence"]["aof_last_write_status"] == "err" || master.info["Persistence"]["rdb_last_bgsave_status"] == "err":
+		f.add(Fail, "persistence", "Free space on its disk, and read its log.", "%s failed to write to disk", master.name)
+	case d.Durability == redisx.Memory:
+		f.add(Warn, "persistence", configure("appendonly yes", "appendfsync always")+" Then drop --durability=memory.",
+			"--durability=memory: an order not yet stored is lost if %s and the API that took it stop together", master.name)
+	case d.Durability == redisx.Trusted:
+		f.pass("persistence", "%s keeps an append-only file; its sync is taken on trust", master.name)
+	default:
+		f.pass("persistence", "%s syncs every write before it answers", master.name)
+	}
+}
+
+func configure(changes ...string) string {
+	return fmt.Sprintf("Run CONFIG SET %s, and put the same in redis.conf.", strings.Join(changes, " "))
+}
+
+func checkMemory(f *Findings, master server) {
+	memory := master.info["Memory"]
+	used, _ := strconv.ParseInt(memory["used_memory"], 10, 64)
+	limit, _ := strconv.ParseInt(memory["maxmemory"], 10, 64)
+	const fix = "Raise maxmemory, add workers to drain the backlog, or move caches away with --cache-redis-url."
+	detail := fmt.Sprintf("%s uses %s of %s", master.name, memory["used_memory_human"], memory["maxmemory_human"])
+	switch {
+	case limit == 0:
+		f.pass("memory", "%s uses %s, with no limit set", master.name, memory["used_memory_human"])
+	case used >= limit:
+		f.add(Fail, "memory", fix, "%s, so buyers are told busy", detail)
+	case used > limit*fullPercent/100:
+		f.add(Warn, "memory", fix, "%s", detail)
+	default:
+		f.pass("memory", "%s", detail)
+	}
+}

@@ -1,0 +1,81 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"snapup/internal/platform/redisx"
+)
+
+const replicaTimeout = time.Second
+
+func (d Doctor) checkReplicas(ctx context.Context, f *Findings, master server) {
+	online := onlineReplicas(master.info["Replication"])
+	detail := fmt.Sprintf("%s has replicas online: %d; --min-replicas is %d", master.name, len(online), d.MinReplicas)
+	switch count := len(online); {
+	case count < d.MinReplicas:
+		f.add(Fail, "replicas", fmt.Sprintf("Bring the replicas back, or set --min-replicas=%d meanwhile.", count),
+			"%s, so buyers are told busy", detail)
+	case count == 0:
+		f.pass("replicas", "%s has no replica, so --min-replicas=0 is right; sales stop while it is down", master.name)
+	case d.MinReplicas == 0:
+		f.add(Warn, "replicas", adviseOnReplicas(count), "%s, so after a failover the last orders rest on the APIs' memory alone", detail)
+	case count == d.MinReplicas:
+		f.pass("replicas", "%s: whichever is promoted has every order, and sales stop while one is away", detail)
+	default:
+		f.pass("replicas", "%s: sales go on with %d away", detail, count-d.MinReplicas)
+	}
+	for _, addr := range online {
+		d.checkSuccessor(ctx, f, master, addr)
+	}
+}
+
+func adviseOnReplicas(online int) string {
+	if online == 1 {
+		return "Add a second replica and set --min-replicas=1. With only one, that setting stops sales after a failover until a replica is back."
+	}
+	return fmt.Sprintf("Set --min-replicas=%d, which lets sales go on after a failover.", online-1)
+}
+
+// onlineReplicas reads lines such as "slave0:ip=10.0.0.2,port=6379,state=online".
+func onlineReplicas(replication map[string]string) (addrs []string) {
+	for i := 0; ; i++ {
+		line, listed := replication[fmt.Sprint("slave", i)]
+		if !listed {
+			return addrs
+		}
+		fields := map[string]string{}
+		for pair := range strings.SplitSeq(line, ",") {
+			name, value, _ := strings.Cut(pair, "=")
+			fields[name] = value
+		}
+		if fields["state"] == "online" {
+			addrs = append(addrs, net.JoinHostPort(fields["ip"], fields["port"]))
+		}
+	}
+}
+
+// checkSuccessor asks whether a replica would be safe as the master, since settings are not replicated.
+func (d Doctor) checkSuccessor(ctx context.Context, f *Findings, master server, addr string) {
+	ctx, cancel := context.WithTimeout(ctx, replicaTimeout)
+	defer cancel()
+	like := master.Options()
+	replica := redis.NewClient(&redis.Options{
+		Addr: addr, Username: like.Username, Password: like.Password, TLSConfig: like.TLSConfig,
+		Protocol: like.Protocol, MaxRetries: -1, DialerRetries: 1, ContextTimeoutEnabled: true,
+	})
+	defer replica.Close()
+	err := redisx.CheckDurability(ctx, replica, d.Durability)
+	if unsafe, ok := errors.AsType[*redisx.UnsafeError](err); ok {
+		f.add(Warn, "replicas", configure(unsafe.Changes...), "the replica at %s would be unsafe as the master", addr)
+	} else if err != nil {
+		f.add(Warn, "replicas", "Make sure that it has the master's persistence and eviction settings.",
+			"the replica at %s could not be checked from here: %v", addr, err)
+	}
+}

@@ -1,0 +1,120 @@
+package drill
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"snapup/internal/commerce/order"
+)
+
+var ann, bo, cy, di = buyer{1, 10}, buyer{1, 11}, buyer{1, 12}, buyer{1, 13}
+
+// honestSale has three units. Ann pays, Bo cancels and buys again, Cy repeats, and Di comes too late.
+func honestSale() evidence {
+	return evidence{
+		faults: 1,
+		sales:  map[int64]saleFacts{1: {units: 3}},
+		answers: []answer{
+			{buyer: ann, word: ordered, order: 100}, {buyer: ann, word: paid, order: 100},
+			{buyer: bo, word: ordered, order: 101}, {buyer: bo, word: askedToCancel, order: 101},
+			{buyer: bo, word: cancelled, order: 101}, {buyer: bo, word: ordered, order: 102},
+			{buyer: cy, word: ordered, order: 103}, {buyer: cy, word: ordered, order: 103},
+			{buyer: di, word: soldOut},
+		},
+		rows: []row{{ann, 100, order.Paid}, {bo, 101, order.Cancelled}, {bo, 102, order.Unpaid}, {cy, 103, order.Unpaid}},
+	}
+}
+
+func TestCheckerSeesEachKindOfWrong(t *testing.T) {
+	hear := func(more ...answer) func(*evidence) {
+		return func(e *evidence) { e.answers = append(e.answers, more...) }
+	}
+	hiddenOrder := func(e *evidence) {
+		e.rows, e.sales[1] = append(e.rows, row{di, 104, order.Unpaid}), saleFacts{units: 4}
+	}
+	for name, test := range map[string]struct {
+		spoil func(*evidence)
+		want  Tally
+	}{
+		"nothing":                {func(*evidence) {}, Tally{}},
+		"an order removed":       {func(e *evidence) { e.rows = e.rows[:3] }, Tally{Lost: 1}},
+		"an order refused":       {func(e *evidence) { e.rows[3].state = order.Refused }, Tally{Lost: 1}},
+		"an order ended unasked": {func(e *evidence) { e.rows[3].state = order.Cancelled }, Tally{Lost: 1}},
+		"an order that lapsed": {func(e *evidence) {
+			e.rows[3].state, e.sales[1] = order.Cancelled, saleFacts{units: 3, left: 1, lapses: true}
+		}, Tally{}},
+		"a lost order's unit sold again": {func(e *evidence) {
+			e.rows[3], e.answers[8] = row{di, 104, order.Unpaid}, answer{buyer: di, word: ordered, order: 104}
+		}, Tally{Lost: 1, Oversold: 1}},
+		"one id for two buyers":    {hear(answer{buyer: di, word: ordered, order: 103}), Tally{Lost: 1, Oversold: 1}},
+		"an order doubled":         {func(e *evidence) { e.rows = append(e.rows, e.rows[3]) }, Tally{Duplicated: 1, Oversold: 1}},
+		"a second live order":      {func(e *evidence) { e.rows = append(e.rows, row{cy, 104, order.Unpaid}) }, Tally{Duplicated: 1, Oversold: 1}},
+		"a unit too many":          {func(e *evidence) { e.sales[1] = saleFacts{units: 2} }, Tally{Oversold: 1}},
+		"a sold unit on sale":      {func(e *evidence) { e.sales[1] = saleFacts{units: 3, left: 1} }, Tally{Oversold: 1}},
+		"a unit stranded":          {func(e *evidence) { e.sales[1] = saleFacts{units: 4} }, Tally{Stranded: 1}},
+		"a holder told sold out":   {hear(answer{buyer: cy, word: soldOut}), Tally{Untrue: 1}},
+		"an order denied":          {hear(answer{buyer: cy, word: denied, order: 103}), Tally{Untrue: 1}},
+		"a payment undone":         {func(e *evidence) { e.rows[0].state = order.Unpaid }, Tally{Untrue: 1}},
+		"a cancellation undone":    {hear(answer{buyer: cy, word: cancelled, order: 103}), Tally{Untrue: 1}},
+		"an order behind sold out": {hiddenOrder, Tally{Untrue: 1}},
+		"an unanswered request that ran late": {func(e *evidence) {
+			hiddenOrder(e)
+			e.answers = slices.Insert(e.answers, 8, answer{buyer: di, word: silence})
+		}, Tally{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := honestSale()
+			test.spoil(&e)
+			var report Report
+			report.Faults = make([]Fault, e.faults)
+			report.conclude(e, check(e), newJournal(), 0)
+			got := report.Total.Tally
+			if got.Acknowledged < 4 || got.Acknowledged != got.Stored+got.Lost {
+				t.Errorf("the orders do not add up: %+v", got)
+			}
+			got.Acknowledged, got.Stored = 0, 0
+			if diff := cmp.Diff(test.want, got); diff != "" {
+				t.Errorf("-want +got:\n%s%v", diff, report.Problems)
+			}
+			if clean := test.want.clean(); report.OK != clean || (len(report.Problems) == 0) != clean {
+				t.Errorf("ok is %v, with the problems %v", report.OK, report.Problems)
+			}
+		})
+	}
+}
+
+func TestCheckerFailsWhicheverOrderIsRemovedOrDoubled(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		e := evidence{faults: 5, sales: map[int64]saleFacts{}}
+		for i, sale := range rapid.SliceOfN(rapid.Int64Range(1, 4), 1, 50).Draw(t, "sales") {
+			who, id := buyer{sale, int64(i + 1)}, int64(100+i)
+			e.answers = append(e.answers, answer{buyer: who, word: ordered, order: id, fault: int32(i / 10)})
+			e.rows = append(e.rows, row{who, id, order.Unpaid})
+			e.sales[sale] = saleFacts{units: e.sales[sale].units + 1}
+		}
+		if found := check(e); len(found.examples) > 0 {
+			t.Fatalf("honest evidence failed: %v", found.examples)
+		}
+		at, rows := rapid.IntRange(0, len(e.rows)-1).Draw(t, "at"), e.rows
+		e.rows = slices.Delete(slices.Clone(rows), at, at+1)
+		if found := check(e); found.tallies[at/10].Lost != 1 {
+			t.Fatalf("a removed order is not put down to its fault: %+v", found)
+		}
+		e.rows = append(rows, rows[at])
+		if found := check(e); !slices.ContainsFunc(found.tallies, func(t Tally) bool { return t.Duplicated == 1 }) {
+			t.Fatalf("a doubled order passed: %+v", found)
+		}
+	})
+}
+
+func TestSlowRecoveryFailsTheDrill(t *testing.T) {
+	for _, slow := range []Fault{{Reopening: timeLimit + 1}, {Takeover: timeLimit + 1}} {
+		report := Report{Faults: []Fault{slow}}
+		if report.conclude(honestSale(), check(honestSale()), newJournal(), 0); report.OK || len(report.Slow) != 1 {
+			t.Errorf("%+v passed", slow)
+		}
+	}
+}

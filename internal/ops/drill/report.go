@@ -1,0 +1,141 @@
+package drill
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"snapup/internal/platform/fault"
+)
+
+// timeLimit is promised both for reopening after the backlog has cleared and for taking over a dead worker's entries.
+const timeLimit Seconds = 10
+
+// Seconds is a duration as the report gives it.
+type Seconds float64
+
+func since(start time.Time) Seconds { return Seconds(time.Since(start).Milliseconds()) / 1000 }
+
+func (s Seconds) String() string { return fmt.Sprintf("%.1f s", float64(s)) }
+
+// Fault is one injected fault, with the orders acknowledged from its start until the next one's.
+type Fault struct {
+	Kind string `json:"kind"`
+	Tally
+	// Recovery runs from the lifting of the cause until the backlog is stored and every sale answers on every API.
+	Recovery Seconds `json:"recoverySeconds"`
+	// Reopening is the part of Recovery after the backlog was stored.
+	Reopening Seconds `json:"reopeningSeconds"`
+	// Takeover runs from a worker's falling silent until another holds its entries.
+	Takeover Seconds `json:"takeoverSeconds,omitempty"`
+}
+
+// Report is the result of a drill.
+type Report struct {
+	OK bool `json:"ok"`
+	// Interrupted drills are not OK, whatever the faults so far have shown.
+	Interrupted bool    `json:"interrupted,omitempty"`
+	Seed        uint64  `json:"seed"`
+	Took        Seconds `json:"seconds"`
+	Faults      []Fault `json:"faults"`
+	// Total has the sums of the counts and the longest of the times.
+	Total        Fault `json:"total"`
+	Sales        int   `json:"sales"`
+	SoldOutSales int   `json:"soldOutSales"`
+	// Audits counts the audits of one sale, nearly all of them under load.
+	Audits int `json:"audits"`
+	// Answers counts what the requests got, and Orders the rows in MySQL by state.
+	Answers map[fault.Code]int `json:"answers"`
+	Orders  map[string]int     `json:"orders"`
+	// Problems are wrong results, and Slow the times past their limit. Either fails the drill.
+	Problems []string `json:"problems"`
+	Slow     []string `json:"slow"`
+	// Dir holds the logs and data, if they were kept.
+	Dir string `json:"dir,omitempty"`
+}
+
+func (f *Fault) include(other Fault) {
+	f.add(other.Tally)
+	f.Recovery, f.Reopening, f.Takeover = max(f.Recovery, other.Recovery), max(f.Reopening, other.Reopening), max(f.Takeover, other.Takeover)
+}
+
+func (r *Report) conclude(e evidence, found findings, j *journal, took Seconds) {
+	r.Took, r.Answers, r.Orders, r.Sales = took, j.codes, map[string]int{}, len(e.sales)
+	r.Total, r.Problems, r.Slow = Fault{Kind: "all"}, append(append([]string{}, found.examples...), j.complaints...), []string{}
+	for i := range r.Faults {
+		f := &r.Faults[i]
+		f.Tally = found.tallies[i]
+		if r.Total.include(*f); max(f.Reopening, f.Takeover) > timeLimit {
+			r.Slow = append(r.Slow, fmt.Sprintf("fault %d, %s: reopening took %s and the takeover %s; the limit is %s", i+1, f.Kind, f.Reopening, f.Takeover, timeLimit))
+		}
+	}
+	for _, stored := range e.rows {
+		r.Orders[stored.state.String()]++
+	}
+	soldOutSales := map[int64]bool{}
+	for _, a := range e.answers {
+		if a.word == soldOut {
+			soldOutSales[a.sale] = true
+		}
+	}
+	r.SoldOutSales = len(soldOutSales)
+	r.OK = r.Total.clean() && len(r.Problems)+len(r.Slow) == 0 && !r.Interrupted
+}
+
+// Print writes the report for a terminal, a line for each kind of fault.
+func (r Report) Print(out io.Writer) error {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "fault\ttimes\tacknowledged\tstored\tlost\tduplicated\toversold\tstranded\tuntrue\trecovery\treopening\ttakeover")
+	for _, name := range KindNames() {
+		sum, times := Fault{Kind: name}, 0
+		for _, f := range r.Faults {
+			if f.Kind == name {
+				sum.include(f)
+				times++
+			}
+		}
+		if times > 0 {
+			sum.print(table, times)
+		}
+	}
+	r.Total.print(table, len(r.Faults))
+	_ = table.Flush()
+	fmt.Fprintf(&text, "\nTimes are the longest seen. Seed %d, %s, %d sales of which %d sold out, %d audits.\n", r.Seed, r.Took, r.Sales, r.SoldOutSales, r.Audits)
+	fmt.Fprintf(&text, "Answers: %s.\nOrders in MySQL: %s.\n", listCounts(r.Answers), listCounts(r.Orders))
+	for _, problem := range slices.Concat(r.Problems, r.Slow) {
+		fmt.Fprintf(&text, "FAILED: %s\n", problem)
+	}
+	if r.OK {
+		text.WriteString("PASSED: every acknowledged order is in MySQL once, and no sale is oversold.\n")
+	}
+	if r.Interrupted {
+		text.WriteString("INTERRUPTED: the figures are those of the faults so far.\n")
+	}
+	if r.Dir != "" {
+		fmt.Fprintf(&text, "Logs and data are in %s.\n", r.Dir)
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+func (f Fault) print(table io.Writer, times int) {
+	takeover := "-"
+	if f.Takeover > 0 {
+		takeover = f.Takeover.String()
+	}
+	fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\n",
+		f.Kind, times, f.Acknowledged, f.Stored, f.Lost, f.Duplicated, f.Oversold, f.Stranded, f.Untrue, f.Recovery, f.Reopening, takeover)
+}
+
+func listCounts[Name ~string](counts map[Name]int) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[name], name))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,31 @@
+// Package apitime is the type of every time that the API sends.
+package apitime
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"time"
+)
+
+// Time goes out as RFC 3339 in the local zone. Its zero value is NULL in SQL;
+// tag fields `json:",omitzero"` to leave it out of JSON.
+type Time struct{ time.Time }
+
+// Of wraps t.
+func Of(t time.Time) Time { return Time{t} }
+
+// MarshalJSON implements json.Marshaler.
+func (t Time) MarshalJSON() ([]byte, error) { return t.Local().MarshalJSON() }
+
+// Scan implements sql.Scanner.
+func (t *Time) Scan(source any) error {
+	var nullable sql.NullTime
+	err := nullable.Scan(source)
+	t.Time = nullable.Time
+	return err
+}
+
+// Value implements driver.Valuer.
+func (t Time) Value() (driver.Value, error) {
+	return sql.NullTime{Time: t.Time, Valid: !t.IsZero()}.Value()
+}

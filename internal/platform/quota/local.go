@@ -1,0 +1,32 @@
+package quota
+
+import (
+	"sync"
+	"time"
+
+	"snapup/internal/platform/fault"
+)
+
+// Local is a quota that this instance counts alone, so it costs no round trip and outlives a Redis outage.
+// All subjects get all their uses back at the end of each period.
+type Local struct {
+	Uses   int
+	Period time.Duration
+
+	mu    sync.Mutex
+	ends  time.Time
+	spent map[uint64]int
+}
+
+// Spend takes one use, or refuses as Quota.Spend does.
+func (l *Local) Spend(subject uint64, now time.Time) *fault.Error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !now.Before(l.ends) {
+		l.ends, l.spent = now.Add(l.Period), make(map[uint64]int, len(l.spent))
+	}
+	if l.spent[subject]++; l.spent[subject] > l.Uses {
+		return tooOften(l.ends.Sub(now))
+	}
+	return nil
+}

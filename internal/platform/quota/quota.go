@@ -1,0 +1,53 @@
+// Package quota limits how often something may happen.
+package quota
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/go-redis/redis_rate/v10"
+	"github.com/redis/go-redis/v9"
+
+	"snapup/internal/platform/fault"
+)
+
+// Quota allows each subject a number of uses at once, across all instances, and gives them back evenly over a period.
+type Quota struct {
+	limiter *redis_rate.Limiter
+	name    string
+	limit   redis_rate.Limit
+}
+
+// New makes a quota whose keys are rate:name:subject.
+func New(client redis.UniversalClient, name string, uses int, period time.Duration) Quota {
+	return Quota{redis_rate.NewLimiter(client), name, redis_rate.Limit{Rate: uses, Burst: uses, Period: period}}
+}
+
+// Spend takes one use, or refuses with the seconds to wait as the refusal's data.
+func (q Quota) Spend(ctx context.Context, subject string) error {
+	result, err := q.limiter.Allow(ctx, q.name+":"+subject, q.limit)
+	if err != nil || result.Allowed > 0 {
+		return err
+	}
+	return tooOften(result.RetryAfter)
+}
+
+// Check refuses as Spend would, but takes nothing. It suits a quota that only failures use up.
+func (q Quota) Check(ctx context.Context, subject string) error {
+	result, err := q.limiter.AllowN(ctx, q.name+":"+subject, q.limit, 0)
+	if err != nil || result.Remaining > 0 {
+		return err
+	}
+	return tooOften(q.limit.Period / time.Duration(q.limit.Rate))
+}
+
+func tooOften(wait time.Duration) *fault.Error {
+	seconds := max(1, int(math.Ceil(wait.Seconds())))
+	return fault.New(fault.RateLimited, "操作太频繁，请 %d 秒后再试", "Too many attempts; try again in %d s", seconds).WithData(seconds)
+}
+
+// Refill gives a subject all its uses back. If Redis fails, time does the same, so no error is reported.
+func (q Quota) Refill(ctx context.Context, subject string) {
+	_ = q.limiter.Reset(ctx, q.name+":"+subject)
+}

@@ -1,0 +1,107 @@
+package blog
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/account"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/input"
+)
+
+const maxComment = 255
+
+var errNoComment = fault.New(fault.NotFound, "评论不存在", "There is no such comment")
+
+// CommentDraft is a comment as its author sends it.
+type CommentDraft struct {
+	BlogID   int64  `json:"blogId" doc:"Required."`
+	Content  string `json:"content" doc:"Required. Text of up to 255 characters."`
+	AnswerID int64  `json:"answerId" doc:"The comment or reply that this one answers."`
+}
+
+// commentRef places a comment. Threads are two levels deep: a reply to a reply joins the same thread.
+type commentRef struct {
+	ID       int64 `db:"id"`
+	BlogID   int64 `db:"blog_id"`
+	ParentID int64 `db:"parent_id"`
+	UserID   int64 `db:"user_id"`
+}
+
+func (c commentRef) threadID() int64 {
+	if c.ParentID != 0 {
+		return c.ParentID
+	}
+	return c.ID
+}
+
+func findComment(ctx context.Context, db sqlx.QueryerContext, id int64) (found commentRef, err error) {
+	err = sqlx.GetContext(ctx, db, &found, `SELECT id, blog_id, parent_id, user_id FROM tb_blog_comments c WHERE id = ? AND `+shown, id)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = errNoComment
+	}
+	return found, err
+}
+
+// AddComment stores a comment or a reply and returns its id.
+func (p *Posts) AddComment(ctx context.Context, userID int64, draft CommentDraft) (id int64, err error) {
+	if draft.BlogID == 0 {
+		return 0, input.Missing("blogId")
+	}
+	content, err := input.Text("content", unixLines.Replace(draft.Content), 1, maxComment)
+	if err != nil {
+		return 0, err
+	}
+	err = p.change(ctx, draft.BlogID, func(tx *sqlx.Tx, _ int64) (err error) {
+		var answered commentRef
+		if draft.AnswerID != 0 {
+			if answered, err = findComment(ctx, tx, draft.AnswerID); err != nil {
+				return err
+			}
+			if answered.BlogID != draft.BlogID {
+				return fault.Field("answerId", "是另一篇笔记的评论", "names a comment on another post")
+			}
+		}
+		result, err := tx.ExecContext(ctx, `
+			INSERT INTO tb_blog_comments (user_id, blog_id, parent_id, answer_id, content, liked, status) VALUES (?, ?, ?, ?, ?, 0, 0)`,
+			userID, draft.BlogID, answered.threadID(), answered.ID, content)
+		if err != nil {
+			return err
+		}
+		id, _ = result.LastInsertId()
+		return countComments(ctx, tx, draft.BlogID, +1)
+	})
+	return id, err
+}
+
+// DeleteComment removes a comment, with its replies if it opens a thread. Its author, the post's author and admins may.
+func (p *Posts) DeleteComment(ctx context.Context, caller account.Staff, id int64) error {
+	comment, err := findComment(ctx, p.db, id)
+	if err != nil {
+		return err
+	}
+	return p.change(ctx, comment.BlogID, func(tx *sqlx.Tx, authorID int64) error {
+		if caller.ID != comment.UserID && caller.ID != authorID && caller.Role != account.Admin {
+			return fault.ErrForbidden
+		}
+		var removed int64
+		for _, column := range []string{"parent_id", "id"} {
+			result, err := tx.ExecContext(ctx, `DELETE FROM tb_blog_comments WHERE blog_id = ? AND `+column+` = ?`, comment.BlogID, id)
+			if err != nil {
+				return err
+			}
+			rows, _ := result.RowsAffected()
+			removed += rows
+		}
+		return countComments(ctx, tx, comment.BlogID, -removed)
+	})
+}
+
+func countComments(ctx context.Context, tx *sqlx.Tx, postID, change int64) error {
+	_, err := tx.ExecContext(ctx, `
+		UPDATE tb_blog SET comments = GREATEST(CAST(COALESCE(comments, 0) AS SIGNED) + ?, 0), update_time = update_time WHERE id = ?`, change, postID)
+	return err
+}

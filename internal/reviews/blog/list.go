@@ -1,0 +1,50 @@
+package blog
+
+import (
+	"context"
+
+	"snapup/internal/platform/input"
+	"snapup/internal/reviews/feed"
+)
+
+const pageSize = 10
+
+// Scroll is a page of a feed, with the cursor of the next.
+type Scroll struct {
+	List    []Post `json:"list"`
+	MinTime int64  `json:"minTime" doc:"The next call's lastId."`
+	Offset  int    `json:"offset" doc:"The next call's offset."`
+}
+
+// OfAuthor lists a user's posts, newest first.
+func (p *Posts) OfAuthor(ctx context.Context, viewerID, authorID int64, current int) ([]Post, error) {
+	return p.page(ctx, viewerID, current, `FORCE INDEX (by_author) WHERE user_id = ? ORDER BY create_time DESC, id DESC`, authorID)
+}
+
+// OfShop lists the posts about a shop, newest first.
+func (p *Posts) OfShop(ctx context.Context, viewerID, shopID int64, current int) ([]Post, error) {
+	return p.page(ctx, viewerID, current, `FORCE INDEX (by_shop) WHERE shop_id = ? ORDER BY id DESC`, shopID)
+}
+
+// OfFollowed returns a page of the viewer's feed, or nil at its end.
+func (p *Posts) OfFollowed(ctx context.Context, viewerID int64, from feed.Cursor) (*Scroll, error) {
+	ids, next, err := p.feeds.Page(ctx, viewerID, from)
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	posts, err := p.view(ctx, viewerID, ids)
+	return &Scroll{List: posts, MinTime: next.Millis, Offset: next.Offset}, err
+}
+
+// page finds a page's ids in an index, so that the rows skipped are never read.
+func (p *Posts) page(ctx context.Context, viewerID int64, current int, selection string, args ...any) ([]Post, error) {
+	offset, err := input.Offset(current, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	var ids []int64
+	if err := p.db.SelectContext(ctx, &ids, `SELECT id FROM tb_blog `+selection+` LIMIT ?, ?`, append(args, offset, pageSize)...); err != nil {
+		return nil, err
+	}
+	return p.view(ctx, viewerID, ids)
+}

@@ -1,0 +1,135 @@
+// Package blog holds posts, their likes and their comments.
+package blog
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/account"
+	"snapup/internal/platform/apitime"
+	"snapup/internal/platform/cache"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/mysqlx"
+	"snapup/internal/reviews/feed"
+)
+
+// ErrNotFound refuses an id that names no post.
+var ErrNotFound = fault.New(fault.NotFound, "笔记不存在", "There is no such post")
+
+// Post is a post as the API sends it.
+type Post struct {
+	ID          int64        `json:"id" db:"id"`
+	ShopID      int64        `json:"shopId" db:"shop_id"`
+	UserID      int64        `json:"userId" db:"user_id"`
+	Name        string       `json:"name" db:"name" doc:"The author's nickname."`
+	Icon        string       `json:"icon" db:"icon" doc:"The author's picture."`
+	Title       string       `json:"title" db:"-" doc:"Safe both as HTML and as plain text."`
+	TitleText   string       `json:"titleText" db:"title" doc:"As typed. Never insert it as HTML."`
+	Content     string       `json:"content" db:"-" doc:"Safe HTML: escaped text and line breaks."`
+	ContentText string       `json:"contentText" db:"content" doc:"As typed. Never insert it as HTML."`
+	Images      string       `json:"images" db:"images" doc:"Addresses joined by commas."`
+	Liked       int64        `json:"liked" db:"liked"`
+	Comments    int64        `json:"comments" db:"comments" doc:"Replies included."`
+	IsLike      *bool        `json:"isLike,omitempty" db:"-" doc:"Whether the caller likes it; missing without a login."`
+	CreateTime  apitime.Time `json:"createTime,omitzero" db:"create_time"`
+	UpdateTime  apitime.Time `json:"updateTime,omitzero" db:"update_time"`
+}
+
+// Posts is the store of posts, likes and comments.
+type Posts struct {
+	db    *sqlx.DB
+	cache *cache.Hub
+	feeds *feed.Feeds
+	hot   *cache.Cache[int, []Post]
+}
+
+// New makes the store.
+func New(db *sqlx.DB, hub *cache.Hub) *Posts {
+	p := &Posts{db: db, cache: hub, feeds: &feed.Feeds{DB: db, Cache: hub}}
+	p.hot = cache.New(hub, cache.Options[int, []Post]{Name: "hot-posts", Lifetime: hotLifetime, Strategy: cache.Mutex, Load: p.loadHot})
+	return p
+}
+
+// Get returns a post as viewerID sees it.
+func (p *Posts) Get(ctx context.Context, viewerID, id int64) (Post, error) {
+	posts, err := p.view(ctx, viewerID, []int64{id})
+	if err != nil {
+		return Post{}, err
+	}
+	if len(posts) == 0 {
+		return Post{}, ErrNotFound
+	}
+	return posts[0], nil
+}
+
+// view returns those of the posts that exist, in the order of ids. viewerID is 0 for nobody.
+func (p *Posts) view(ctx context.Context, viewerID int64, ids []int64) ([]Post, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	type row struct {
+		Post
+		AsTyped     bool `db:"as_typed"`
+		ViewerLikes bool `db:"viewer_likes"`
+	}
+	var rows []row
+	err := mysqlx.SelectIn(ctx, p.db, &rows, `
+		SELECT b.id, b.shop_id, b.user_id, b.title, b.content, b.as_typed, b.images, b.create_time, b.update_time,
+			COALESCE(b.liked, 0) AS liked, COALESCE(b.comments, 0) AS comments,
+			COALESCE(u.nick_name, '') AS name, COALESCE(u.icon, '') AS icon, l.user_id IS NOT NULL AS viewer_likes
+		FROM tb_blog b
+		LEFT JOIN tb_user u ON u.id = b.user_id
+		LEFT JOIN tb_blog_like l ON l.blog_id = b.id AND l.user_id = ?
+		WHERE b.id IN (?) ORDER BY FIELD(b.id, ?)`, viewerID, ids, ids)
+	posts := make([]Post, len(rows))
+	for i, r := range rows {
+		if !r.AsTyped {
+			r.ContentText = strings.TrimSpace(fromCourse(r.ContentText))
+		}
+		r.Title, r.Content = inertTitle(r.TitleText), bodyHTML.Replace(r.ContentText)
+		if viewerID != 0 {
+			r.IsLike = new(r.ViewerLikes)
+		}
+		posts[i] = r.Post
+	}
+	return posts, err
+}
+
+// change runs work with a post's row locked, which puts all changes to one post in a line.
+func (p *Posts) change(ctx context.Context, id int64, work func(tx *sqlx.Tx, authorID int64) error) error {
+	err := mysqlx.InTx(ctx, p.db, func(tx *sqlx.Tx) error {
+		var authors []int64
+		if err := tx.SelectContext(ctx, &authors, `SELECT user_id FROM tb_blog WHERE id = ? FOR UPDATE`, id); err != nil {
+			return err
+		}
+		if len(authors) == 0 {
+			return ErrNotFound
+		}
+		return work(tx, authors[0])
+	})
+	if err == nil {
+		p.forgetHot(ctx)
+	}
+	return err
+}
+
+// Delete removes a post with its likes and comments. Only its author or an admin may.
+func (p *Posts) Delete(ctx context.Context, caller account.Staff, id int64) error {
+	return p.change(ctx, id, func(tx *sqlx.Tx, authorID int64) error {
+		if caller.ID != authorID && caller.Role != account.Admin {
+			return fault.ErrForbidden
+		}
+		for _, statement := range []string{
+			`DELETE FROM tb_blog_like WHERE blog_id = ?`,
+			`DELETE FROM tb_blog_comments WHERE blog_id = ?`,
+			`DELETE FROM tb_blog WHERE id = ?`,
+		} {
+			if _, err := tx.ExecContext(ctx, statement, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

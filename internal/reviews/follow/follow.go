@@ -1,0 +1,124 @@
+// Package follow records who follows whom.
+package follow
+
+import (
+	"context"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/account"
+	"snapup/internal/platform/cache"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/mysqlx"
+)
+
+// MaxFollows is how many people one user may follow. Followers are not limited.
+const MaxFollows = 5000
+
+var (
+	errSelf    = fault.Field("id", "不能关注自己", "you cannot follow yourself")
+	errTooMany = fault.New(fault.Invalid, "最多关注 %d 人", "You may follow at most %d people", MaxFollows)
+)
+
+// Graph keeps follows in MySQL, and copies of them as sets in Redis.
+type Graph struct {
+	DB    *sqlx.DB
+	Cache *cache.Hub
+}
+
+// Follow makes userID a follower of otherID. A repeat changes nothing.
+func (g *Graph) Follow(ctx context.Context, userID, otherID int64) error {
+	if userID == otherID {
+		return errSelf
+	}
+	known, err := account.UsersByID(ctx, g.DB, []int64{otherID})
+	if err != nil {
+		return err
+	}
+	if len(known) == 0 {
+		return account.ErrNoUser
+	}
+	return mysqlx.InTx(ctx, g.DB, func(tx *sqlx.Tx) error {
+		follows, err := lockPair(ctx, tx, userID, otherID)
+		if err != nil || follows {
+			return err
+		}
+		var followed int
+		if err := tx.GetContext(ctx, &followed, `SELECT COALESCE(followee, 0) FROM tb_user_info WHERE user_id = ?`, userID); err != nil {
+			return err
+		}
+		if followed >= MaxFollows {
+			return errTooMany
+		}
+		if _, err := tx.ExecContext(ctx, `INSERT INTO tb_follow (user_id, follow_user_id) VALUES (?, ?)`, userID, otherID); err != nil {
+			return err
+		}
+		return count(ctx, tx, userID, otherID, +1)
+	})
+}
+
+// Unfollow ends a follow, if there is one.
+func (g *Graph) Unfollow(ctx context.Context, userID, otherID int64) error {
+	// Asked first, so that no profile row is made for an id that names nobody.
+	if follows, err := g.Follows(ctx, userID, otherID); err != nil || !follows {
+		return err
+	}
+	return mysqlx.InTx(ctx, g.DB, func(tx *sqlx.Tx) error {
+		follows, err := lockPair(ctx, tx, userID, otherID)
+		if err != nil || !follows {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `DELETE FROM tb_follow WHERE user_id = ? AND follow_user_id = ? AND (live = 1 OR live IS NULL)`, userID, otherID)
+		if err != nil {
+			return err
+		}
+		return count(ctx, tx, userID, otherID, -1)
+	})
+}
+
+// Follows reports whether userID follows otherID.
+func (g *Graph) Follows(ctx context.Context, userID, otherID int64) (bool, error) {
+	return isFollower(ctx, g.DB, userID, otherID)
+}
+
+// Version rises whenever the user follows or unfollows someone. What Redis derives from their follows
+// is marked with the version read before it, so a change needs no write to Redis, and none can be missed.
+func Version(ctx context.Context, db sqlx.QueryerContext, userID int64) (version int64, err error) {
+	err = sqlx.GetContext(ctx, db, &version, `SELECT COALESCE(MAX(follows_version), 0) FROM tb_user_info WHERE user_id = ?`, userID)
+	return version, err
+}
+
+// Followers lists up to limit followers of userID by rising id, starting above afterID.
+func Followers(ctx context.Context, db sqlx.QueryerContext, userID, afterID int64, limit int) (ids []int64, err error) {
+	err = sqlx.SelectContext(ctx, db, &ids, `
+		SELECT user_id FROM tb_follow FORCE INDEX (by_followed)
+		WHERE follow_user_id = ? AND live = 1 AND user_id > ? ORDER BY user_id LIMIT ?`, userID, afterID, limit)
+	return ids, err
+}
+
+// lockPair locks both users' profile rows, making them if need be, and then reports whether the first follows the second.
+func lockPair(ctx context.Context, tx *sqlx.Tx, userID, otherID int64) (bool, error) {
+	_, err := tx.ExecContext(ctx, `INSERT INTO tb_user_info (user_id) VALUES (?), (?) ON DUPLICATE KEY UPDATE user_id = user_id`,
+		min(userID, otherID), max(userID, otherID))
+	if err != nil {
+		return false, err
+	}
+	return isFollower(ctx, tx, userID, otherID)
+}
+
+func isFollower(ctx context.Context, db sqlx.QueryerContext, userID, otherID int64) (follows bool, err error) {
+	err = sqlx.GetContext(ctx, db, &follows,
+		`SELECT EXISTS (SELECT 1 FROM tb_follow WHERE user_id = ? AND live = 1 AND follow_user_id = ?)`, userID, otherID)
+	return follows, err
+}
+
+func count(ctx context.Context, tx *sqlx.Tx, userID, otherID int64, change int) error {
+	_, err := tx.ExecContext(ctx, `
+		UPDATE tb_user_info SET followee = GREATEST(CAST(COALESCE(followee, 0) AS SIGNED) + ?, 0), follows_version = follows_version + 1
+		WHERE user_id = ?`, change, userID)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE tb_user_info SET fans = GREATEST(CAST(COALESCE(fans, 0) AS SIGNED) + ?, 0) WHERE user_id = ?`, change, otherID)
+	return err
+}

@@ -1,0 +1,109 @@
+package shop
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"snapup/internal/account"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/input"
+)
+
+const catchUpTimeout = time.Second
+
+// Edit is a partial update.
+type Edit struct {
+	ID int64 `json:"id" db:"id" doc:"Required."`
+	Fields
+}
+
+// Create adds a shop and returns its id.
+func (s *Shops) Create(ctx context.Context, fields Fields) (int64, error) {
+	if err := cmp.Or(fields.tidy(), fields.checkComplete()); err != nil {
+		return 0, err
+	}
+	if err := s.checkType(ctx, *fields.TypeID); err != nil {
+		return 0, err
+	}
+	result, err := s.db.NamedExecContext(ctx, `
+		INSERT INTO tb_shop (name, type_id, images, area, address, x, y, avg_price, sold, comments, score, open_hours)
+		VALUES (:name, :type_id, COALESCE(:images, ''), :area, :address, :x, :y, :avg_price,
+			COALESCE(:sold, 0), COALESCE(:comments, 0), COALESCE(:score, 0), :open_hours)`, fields)
+	if err != nil {
+		return 0, err
+	}
+	id, err := result.LastInsertId()
+	s.gate.announce(ctx, id)
+	s.showWrite(ctx, id)
+	return id, err
+}
+
+// Update changes the fields that edit holds.
+func (s *Shops) Update(ctx context.Context, staff account.Staff, edit Edit) error {
+	if edit.ID == 0 {
+		return input.Missing("id")
+	}
+	if err := cmp.Or(staff.MayManage(edit.ID), edit.tidy()); err != nil {
+		return err
+	}
+	var current Shop
+	if err := s.db.GetContext(ctx, &current, selectShops+` WHERE id = ?`, edit.ID); errors.Is(err, sql.ErrNoRows) {
+		return ErrNotFound
+	} else if err != nil {
+		return err
+	}
+	if staff.Role != account.Admin {
+		if err := edit.dropStanding(current); err != nil {
+			return err
+		}
+	}
+	if edit.TypeID != nil && *edit.TypeID != current.TypeID {
+		if err := s.checkType(ctx, *edit.TypeID); err != nil {
+			return err
+		}
+	}
+	defer s.showWrite(ctx, edit.ID) // a failed statement may have committed
+	_, err := s.db.NamedExecContext(ctx, `
+		UPDATE tb_shop SET name = COALESCE(:name, name), type_id = COALESCE(:type_id, type_id),
+			images = COALESCE(:images, images), area = COALESCE(:area, area), address = COALESCE(:address, address),
+			x = COALESCE(:x, x), y = COALESCE(:y, y), avg_price = COALESCE(:avg_price, avg_price),
+			sold = COALESCE(:sold, sold), comments = COALESCE(:comments, comments), score = COALESCE(:score, score),
+			open_hours = COALESCE(:open_hours, open_hours)
+		WHERE id = :id`, edit)
+	return err
+}
+
+// dropStanding keeps merchants from rating themselves, but lets them send back a shop as they read it.
+func (f *Fields) dropStanding(current Shop) error {
+	err := cmp.Or(checkUnchanged("sold", f.Sold, current.Sold), checkUnchanged("comments", f.Comments, current.Comments),
+		checkUnchanged("score", f.Score, current.Score))
+	f.Sold, f.Comments, f.Score = nil, nil, nil
+	return err
+}
+
+func checkUnchanged(field string, sent *int64, current int64) error {
+	if sent == nil || *sent == current {
+		return nil
+	}
+	return fault.New(fault.Forbidden, "%s：只有管理员可以修改", "%s: only an admin may change it", field)
+}
+
+func (s *Shops) checkType(ctx context.Context, typeID int64) error {
+	var exists bool
+	err := s.db.GetContext(ctx, &exists, `SELECT EXISTS (SELECT 1 FROM tb_shop_type WHERE id = ?)`, typeID)
+	if err == nil && !exists {
+		return fault.Field("typeId", "没有编号为 %d 的分类", "no shop type has the id %d", typeID)
+	}
+	return err
+}
+
+// showWrite lets the writer read its own write at once, in lists too.
+func (s *Shops) showWrite(ctx context.Context, id int64) {
+	s.rows.Invalidate(ctx, id)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), catchUpTimeout)
+	defer cancel()
+	_ = s.follower.catchUp(ctx) // the follower's own loop tries again
+}

@@ -1,0 +1,165 @@
+package shop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
+
+	"snapup/internal/account"
+	"snapup/internal/platform/cache"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/input"
+	"snapup/internal/platform/loop"
+)
+
+const (
+	defaultVisitorDays = 14
+	maxVisitorDays     = 90
+	countEvery         = time.Second
+	maxPendingVisits   = 50_000
+	visitsPerCall      = 1000
+	maxTokenBytes      = 128
+)
+
+// Visitors counts each shop's distinct visitors a day in a HyperLogLog.
+type Visitors struct {
+	hub      *cache.Hub
+	shops    *Shops
+	sessions *account.Sessions
+
+	mu      sync.Mutex
+	pending map[visit]struct{}
+}
+
+// visit is by whoever holds token, or failing that by a browser at an address.
+type visit struct {
+	shopID  int64
+	token   string
+	address netip.Addr
+	browser uint64
+}
+
+// DailyVisitors is one day's count.
+type DailyVisitors struct {
+	Date     string `json:"date" format:"date"`
+	Visitors int64  `json:"visitors" doc:"An estimate, within about 1%."`
+}
+
+// NewVisitors makes the counter. Run must follow.
+func NewVisitors(hub *cache.Hub, shops *Shops, sessions *account.Sessions) *Visitors {
+	return &Visitors{hub: hub, shops: shops, sessions: sessions, pending: map[visit]struct{}{}}
+}
+
+func visitorsKey(shopID int64, day time.Time) string {
+	return fmt.Sprint("shop:visitors:", shopID, ":", day.Format(time.DateOnly))
+}
+
+// Record notes a visit in memory and waits for nothing.
+func (v *Visitors) Record(shopID int64, token string, address netip.Addr, userAgent []byte) {
+	if len(token) > maxTokenBytes {
+		token = ""
+	}
+	seen := visit{shopID, token, address, xxhash.Sum64(userAgent)}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.pending) < maxPendingVisits {
+		v.pending[seen] = struct{}{}
+	}
+}
+
+// Run sends the visits to Redis every second, and once more when ctx ends.
+func (v *Visitors) Run(ctx context.Context) {
+	for live := true; live; {
+		live = loop.Sleep(ctx, countEvery)
+		v.mu.Lock()
+		visits := v.pending
+		v.pending = map[visit]struct{}{}
+		v.mu.Unlock()
+		for chunk := range slices.Chunk(slices.Collect(maps.Keys(visits)), visitsPerCall) {
+			if v.count(context.WithoutCancel(ctx), chunk) != nil {
+				break // an outage costs its visits; the hub reports it
+			}
+		}
+	}
+}
+
+func (v *Visitors) count(ctx context.Context, visits []visit) error {
+	names, err := v.identify(visits)
+	if err != nil {
+		return err
+	}
+	byShop := map[int64][]any{}
+	for i, seen := range visits {
+		byShop[seen.shopID] = append(byShop[seen.shopID], names[i])
+	}
+	today := time.Now()
+	return v.hub.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		pipe := client.Pipeline()
+		for shopID, visitors := range byShop {
+			key := visitorsKey(shopID, today)
+			pipe.PFAdd(ctx, key, visitors...)
+			pipe.ExpireNX(ctx, key, (maxVisitorDays+1)*24*time.Hour)
+		}
+		_, err := pipe.Exec(ctx)
+		return err
+	})
+}
+
+// identify names each visitor. The look-ups run together, so that they share a round trip.
+func (v *Visitors) identify(visits []visit) ([]string, error) {
+	names := make([]string, len(visits))
+	var lookups errgroup.Group
+	for i, seen := range visits {
+		if names[i] = fmt.Sprint(seen.address, " ", seen.browser); seen.token == "" {
+			continue
+		}
+		lookups.Go(func() error {
+			userID, err := v.sessions.UserID(seen.token)
+			if err == nil {
+				names[i] = fmt.Sprint("user ", userID)
+			} else if fault.CodeOf(err) != fault.Unauthorized {
+				return err
+			}
+			return nil
+		})
+	}
+	return names, lookups.Wait()
+}
+
+// Daily returns a shop's counts for the last days, ending with today.
+func (v *Visitors) Daily(ctx context.Context, staff account.Staff, shopID int64, days int) ([]DailyVisitors, error) {
+	days = cmp.Or(days, defaultVisitorDays)
+	if err := cmp.Or(staff.MayManage(shopID), input.Range("days", days, 1, maxVisitorDays)); err != nil {
+		return nil, err
+	}
+	if _, err := v.shops.JSON(ctx, shopID); err != nil {
+		return nil, err
+	}
+	year, month, today := time.Now().Date()
+	counts, replies := make([]DailyVisitors, days), make([]*redis.IntCmd, days)
+	err := v.hub.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		pipe := client.Pipeline()
+		for i := range days {
+			day := time.Date(year, month, today+1-days+i, 0, 0, 0, 0, time.UTC)
+			counts[i].Date, replies[i] = day.Format(time.DateOnly), pipe.PFCount(ctx, visitorsKey(shopID, day))
+		}
+		_, err := pipe.Exec(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", fault.ErrBusy, err)
+	}
+	for i, reply := range replies {
+		counts[i].Visitors = reply.Val()
+	}
+	return counts, nil
+}

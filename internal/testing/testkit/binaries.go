@@ -1,0 +1,48 @@
+package testkit
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+
+	"snapup/internal/dev/localstack"
+)
+
+// Binaries returns a folder holding api, order-worker and snapup, built from the current source.
+func Binaries(t testing.TB) string {
+	t.Helper()
+	dir, err := buildBinaries()
+	check(t, err)
+	return dir
+}
+
+// Every package builds into the same folder, so only the first pays for linking.
+var buildBinaries = sync.OnceValues(func() (string, error) {
+	root, err := localstack.ProjectRoot()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(root, ".tools", "test-binaries")
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return "", err
+	}
+	lock, err := os.Open(dir)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+	build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-o", dir, "./cmd/...")
+	build.Dir = root
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	return dir, nil
+})
