@@ -3,6 +3,7 @@ package cache_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -302,4 +303,19 @@ func TestFilterNeverHidesAnID(t *testing.T) {
 			t.Fatal("hidden")
 		}
 	})
+}
+
+func TestALoadThatPanicsFailsOnlyItsOwnReaders(t *testing.T) {
+	_, rows, a, b := pair(t, lasting)
+	rows.value.Store(7)
+	rows.afterRead.Store(new(func() { panic("in the load") }))
+	// There are more panics than loads may run at once, so a share that was not released would block the rest.
+	for range 20 {
+		if _, _, err := a.Get(t.Context(), 1); err == nil || !strings.Contains(err.Error(), "in the load") {
+			t.Fatalf("got %v, want the panic as an error", err)
+		}
+	}
+	rows.afterRead.Store(nil)
+	a.expect(1, 7)
+	b.expect(1, 7)
 }

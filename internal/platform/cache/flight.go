@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -73,6 +75,7 @@ type fetch[K comparable, V any] struct {
 }
 
 func (f *fetch[K, V]) run() {
+	defer f.failOnPanic()
 	ctx, cancel := context.WithTimeout(f.hub.life, flightTimeout)
 	defer cancel()
 	for !f.flight.landed() {
@@ -83,6 +86,20 @@ func (f *fetch[K, V]) run() {
 		default:
 			f.land(f.load(ctx))
 		}
+	}
+}
+
+// failOnPanic must be deferred. It turns a panic into an error for the readers, if they are still waiting.
+// A fetch has a goroutine of its own, where a panic would otherwise end the program.
+func (f *fetch[K, V]) failOnPanic() {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	f.hub.log.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Str("key", f.redisKey).
+		Msg("loading a cached value panicked")
+	if !f.flight.landed() {
+		f.land(nil, fmt.Errorf("loading %s panicked: %v", f.redisKey, cause))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
+	defaultlog "github.com/rs/zerolog/log"
 )
 
 // heapBallastBytes is never touched, so it takes no memory itself. It keeps a small heap from being collected
@@ -67,7 +68,9 @@ func Main(name, description string, program any, common *Common) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	command.BindTo(ctx, (*context.Context)(nil))
-	parser.FatalIfErrorf(command.Run(common.logger()))
+	log := common.logger()
+	defaultlog.Logger = log // A batch has no logger of its own, and reports a panic to this one.
+	parser.FatalIfErrorf(command.Run(log))
 }
 
 func (c *Common) setZone() error {
