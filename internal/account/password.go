@@ -54,13 +54,10 @@ func (a *Accounts) SetPassword(ctx context.Context, userID int64, token string, 
 	if err := a.proveOwner(ctx, person, change); err != nil {
 		return err
 	}
-	if err := a.hashers.Take(ctx, 1); err != nil {
+	hash, err := a.hashNewPassword(ctx, change.Password)
+	if err != nil {
 		return err
 	}
-	salt := make([]byte, saltBytes)
-	_, _ = rand.Read(salt) // never fails
-	hash := hashPassword(change.Password, salt)
-	a.hashers.Release(1)
 
 	result, err := a.parts.DB.ExecContext(ctx,
 		`UPDATE tb_user SET password = ? WHERE id = ? AND COALESCE(password, '') = ?`, hash, userID, person.Password)
@@ -91,7 +88,7 @@ func (a *Accounts) proveOwner(ctx context.Context, person record, change Passwor
 // It takes as long when there is no stored password.
 func (a *Accounts) checkPassword(ctx context.Context, phone, stored, typed string, wrong error) error {
 	// Waiting comes first, so that being turned away as busy costs no guess.
-	if err := a.hashers.Take(ctx, 1); err != nil {
+	if err := a.hashers.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer a.hashers.Release(1)
@@ -107,10 +104,23 @@ func (a *Accounts) checkPassword(ctx context.Context, phone, stored, typed strin
 	return nil
 }
 
+// hashNewPassword waits for a free hasher, and hashes password with a fresh salt.
+func (a *Accounts) hashNewPassword(ctx context.Context, password string) (string, error) {
+	if err := a.hashers.Acquire(ctx, 1); err != nil {
+		return "", err
+	}
+	defer a.hashers.Release(1)
+	salt := make([]byte, saltBytes)
+	_, _ = rand.Read(salt) // never fails
+	return hashPassword(password, salt), nil
+}
+
 // newHashers gives hashing at most half the cores, and 19 MiB for each, so that a flood of logins cannot starve a sale.
 func newHashers() *concurrency.Limiter {
 	cores := min(maxHashers, max(1, runtime.GOMAXPROCS(0)/2))
-	return concurrency.NewLimiter(concurrency.Limits{Room: int64(cores), Wait: 1500 * time.Millisecond, Behind: time.Second})
+	return concurrency.NewLimiter(concurrency.Limits{
+		Capacity: int64(cores), MaxWait: 1500 * time.Millisecond, MaxQueueDelay: time.Second,
+	})
 }
 
 // hashPassword normalises first, since keyboards differ in how they encode the same characters.

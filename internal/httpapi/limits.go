@@ -31,8 +31,8 @@ type routeLimits struct {
 
 func (s *Server) newLimits(route Route) routeLimits {
 	limits := routeLimits{
-		turns:  concurrency.NewLimiter(concurrency.Limits{Room: route.AtOnce, Wait: 5 * time.Second, Behind: time.Second}),
-		bodies: concurrency.NewLimiter(concurrency.Limits{Room: bodyRoomBytes, Wait: time.Second, Behind: time.Second}),
+		turns:  concurrency.NewLimiter(concurrency.Limits{Capacity: route.AtOnce, MaxWait: 5 * time.Second, MaxQueueDelay: time.Second}),
+		bodies: concurrency.NewLimiter(concurrency.Limits{Capacity: bodyRoomBytes, MaxWait: time.Second, MaxQueueDelay: time.Second}),
 	}
 	if route.Access == LoggedIn && route.Method != http.MethodGet {
 		limits.changes = &quota.Local{Uses: s.ChangesPerUser, Period: changesPeriod}
@@ -58,7 +58,7 @@ func (l routeLimits) enter(ctx context.Context, userID int64) error {
 			return refusal
 		}
 	}
-	return l.turns.Take(ctx, 1)
+	return l.turns.Acquire(ctx, 1)
 }
 
 func (l routeLimits) leave() { l.turns.Release(1) }

@@ -127,7 +127,7 @@ func (s *Server) admit(route Route, limits routeLimits) func(huma.Context, func(
 			return
 		}
 		if share := bodyShare(route, r.ContentLength); share > 0 {
-			if err := limits.bodies.Take(ctx, share); err != nil {
+			if err := limits.bodies.Acquire(ctx, share); err != nil {
 				call.action = nil
 				s.refuse(w, r, err)
 				return

@@ -52,16 +52,21 @@ func (r *Reports) Export(ctx context.Context, by account.Staff, scope Scope, eng
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case r.exports <- struct{}{}:
-	default:
+	if !r.exports.TryAcquire(1) {
 		return nil, errTooManyExports
 	}
+	// Write releases the share. If no Export is returned, even because of a panic, it must be released here.
+	prepared := false
+	defer func() {
+		if !prepared {
+			r.exports.Release(1)
+		}
+	}()
 	e := &Export{Name: "orders-" + time.Now().Format("20060102-150405") + ".csv", reports: r, english: english}
 	if err := e.prepare(ctx, covered); err != nil {
-		<-r.exports
 		return nil, err
 	}
+	prepared = true
 	return e, nil
 }
 
@@ -75,7 +80,7 @@ func (e *Export) prepare(ctx context.Context, covered vouchers) (err error) {
 
 // Write sends the file a page at a time. If it fails, the file's last line says that it is incomplete.
 func (e *Export) Write(ctx context.Context, w io.Writer) (err error) {
-	defer func() { <-e.reports.exports }()
+	defer e.reports.exports.Release(1)
 	if _, err := io.WriteString(w, byteOrderMark); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/commerce/order"
 	"snapup/internal/commerce/voucher"
+	"snapup/internal/platform/concurrency"
 	"snapup/internal/platform/mysqlx"
 )
 
@@ -26,13 +27,14 @@ type Reports struct {
 	db      *sqlx.DB
 	orders  order.Book
 	days    *otter.Cache[int64, dayTally]
-	exports chan struct{}
+	exports *concurrency.Limiter
 	few     int
 }
 
 // New makes the Reports. Close must follow.
 func New(orders order.Book) *Reports {
-	return &Reports{db: orders.DB, orders: orders, days: newDayCache(), exports: make(chan struct{}, maxExports), few: fewOrders}
+	exports := concurrency.NewLimiter(concurrency.Limits{Capacity: maxExports})
+	return &Reports{db: orders.DB, orders: orders, days: newDayCache(), exports: exports, few: fewOrders}
 }
 
 // Close stops the cache's clean-up.

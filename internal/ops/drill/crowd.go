@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/concurrency"
 	"snapup/internal/platform/loop"
 )
 
@@ -71,7 +72,8 @@ func (c *crowd) stop() {
 }
 
 func (c *crowd) runStall(ctx, arriving context.Context, s stall) {
-	ready, room := make(chan int64, salesAhead), make(chan struct{}, maxVisits)
+	ready := make(chan int64, salesAhead)
+	visiting := concurrency.NewLimiter(concurrency.Limits{Capacity: maxVisits})
 	c.stalls.Go(func() {
 		defer close(ready)
 		for arriving.Err() == nil {
@@ -86,16 +88,15 @@ func (c *crowd) runStall(ctx, arriving context.Context, s stall) {
 	for id := range ready {
 		var visits sync.WaitGroup
 		for next := 0; next < s.buyers && loop.Sleep(arriving, time.Until(time.Now().Truncate(burstEvery).Add(burstEvery))); {
-			burst := make([]int64, min(s.perBurst, s.buyers-next, cap(room)-len(room)))
-			for i := range burst {
-				burst[i] = int64(firstBuyer + next + i)
+			var burst []int64
+			for len(burst) < s.perBurst && next < s.buyers && visiting.TryAcquire(1) {
+				burst = append(burst, int64(firstBuyer+next))
+				next++
 			}
-			next += len(burst)
 			c.logIn(ctx, burst...)
 			for _, user := range burst {
-				room <- struct{}{}
 				visits.Go(func() {
-					defer func() { <-room }()
+					defer visiting.Release(1)
 					s.behave(&visit{crowd: c, buyer: buyer{id, user}, random: rand.New(rand.NewPCG(c.seed, uint64(id<<32|user)))}, ctx)
 				})
 			}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/semaphore"
 
+	"snapup/internal/platform/concurrency"
 	"snapup/internal/platform/lock"
 )
 
@@ -33,7 +33,7 @@ type Hub struct {
 	redis redis.UniversalClient
 	locks *lock.Locker
 	log   zerolog.Logger
-	loads *semaphore.Weighted
+	loads *concurrency.Limiter
 	// life ends when Run returns, and with it the loads in flight.
 	life context.Context
 	end  context.CancelFunc
@@ -56,8 +56,9 @@ type Hub struct {
 // NewHub makes the hub. Run must follow.
 func NewHub(client redis.UniversalClient, log zerolog.Logger) *Hub {
 	h := &Hub{
-		redis: client, locks: lock.New(client), log: log, loads: semaphore.NewWeighted(maxLoads),
-		seed: maphash.MakeSeed(), unsent: map[string]struct{}{},
+		redis: client, locks: lock.New(client), log: log,
+		loads: concurrency.NewLimiter(concurrency.Limits{Capacity: maxLoads}),
+		seed:  maphash.MakeSeed(), unsent: map[string]struct{}{},
 	}
 	h.life, h.end = context.WithCancel(context.Background())
 	h.informedAt.Store(int64(now() - maxLag))

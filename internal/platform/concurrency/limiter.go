@@ -1,8 +1,9 @@
-// Package concurrency lets a bounded amount of work run at once, and the rest wait in order for a bounded time.
+// Package concurrency bounds how much work runs at once. Work beyond the bound waits in order of arrival.
 package concurrency
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -11,69 +12,88 @@ import (
 	"snapup/internal/platform/fault"
 )
 
-// Limits bound a Limiter.
+// Limits configure a Limiter.
 type Limits struct {
-	Room int64         // shares that may be held at once
-	Wait time.Duration // for a turn
-	// Behind is how long the first in line may have waited before newcomers are refused at once.
-	// A burst therefore gets all of Wait, and a lasting overload a quick answer.
-	Behind time.Duration
+	// Capacity is the number of shares that may be held at once.
+	Capacity int64
+	// MaxWait is the longest that Acquire waits. If it is zero, Acquire waits until its context ends.
+	MaxWait time.Duration
+	// MaxQueueDelay makes Acquire refuse newcomers at once while the first caller in the queue has waited
+	// longer than this. A short burst therefore gets all of MaxWait, and a lasting overload gets a quick answer.
+	// If it is zero, newcomers may always queue.
+	MaxQueueDelay time.Duration
 }
 
-// Limiter hands out turns.
+// Limiter lends out a fixed number of shares. A caller holds one or more of them while it works.
 type Limiter struct {
 	limits Limits
-	room   *semaphore.Weighted
+	shares *semaphore.Weighted
 
 	mu      sync.Mutex
 	waiting int
-	// front is no later than the arrival of the first in line.
-	front time.Time
+	// queuedSince estimates when the first caller in the queue arrived. It is never later than the true time.
+	queuedSince time.Time
 }
 
-// NewLimiter makes a Limiter.
+// NewLimiter makes a Limiter with all its shares free.
 func NewLimiter(limits Limits) *Limiter {
-	return &Limiter{limits: limits, room: semaphore.NewWeighted(limits.Room)}
+	return &Limiter{limits: limits, shares: semaphore.NewWeighted(limits.Capacity)}
 }
 
-// Take waits for room for shares, which Release must give back. Past the limits it fails with fault.ErrBusy.
-func (q *Limiter) Take(ctx context.Context, shares int64) error {
-	if q.room.TryAcquire(shares) {
+// Acquire waits until it can take the shares, which the caller must then give back with Release.
+//
+// Every error is fault.ErrBusy, because the caller's work has not begun. If the wait ended because ctx did,
+// the error also wraps ctx's error.
+func (l *Limiter) Acquire(ctx context.Context, shares int64) error {
+	if ctx.Err() == nil && (l.TryAcquire(shares) || l.wait(ctx, shares)) {
 		return nil
 	}
-	arrived := time.Now()
-	if !q.join(arrived) {
-		return fault.ErrBusy
+	if err := ctx.Err(); err != nil {
+		return fmt.Errorf("%w: %w", fault.ErrBusy, err)
 	}
-	defer q.leave(arrived)
-	ctx, cancel := context.WithTimeout(ctx, q.limits.Wait)
-	defer cancel()
-	if q.room.Acquire(ctx, shares) != nil {
-		return fault.ErrBusy
-	}
-	return nil
+	return fault.ErrBusy
 }
 
-// Release ends a turn.
-func (q *Limiter) Release(shares int64) { q.room.Release(shares) }
+// TryAcquire takes the shares if they are free now and nobody is waiting, and reports whether it did.
+func (l *Limiter) TryAcquire(shares int64) bool { return l.shares.TryAcquire(shares) }
 
-func (q *Limiter) join(arrived time.Time) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.waiting == 0 {
-		q.front = arrived
-	}
-	if arrived.Sub(q.front) > q.limits.Behind {
+// Release gives back shares that Acquire or TryAcquire took. Defer it, so that a panic cannot lose them.
+func (l *Limiter) Release(shares int64) { l.shares.Release(shares) }
+
+// wait queues for the shares within the limits, and reports whether it got them.
+func (l *Limiter) wait(ctx context.Context, shares int64) bool {
+	arrived := time.Now()
+	if !l.enqueue(arrived) {
 		return false
 	}
-	q.waiting++
+	defer l.dequeue(arrived)
+	if l.limits.MaxWait > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, l.limits.MaxWait)
+		defer cancel()
+	}
+	return l.shares.Acquire(ctx, shares) == nil
+}
+
+// enqueue counts a new waiter, or reports false if the queue is too slow to take one.
+func (l *Limiter) enqueue(arrived time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.waiting == 0 {
+		l.queuedSince = arrived
+	}
+	if l.limits.MaxQueueDelay > 0 && arrived.Sub(l.queuedSince) > l.limits.MaxQueueDelay {
+		return false
+	}
+	l.waiting++
 	return true
 }
 
-func (q *Limiter) leave(arrived time.Time) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.waiting--; arrived.After(q.front) {
-		q.front = arrived
+func (l *Limiter) dequeue(arrived time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.waiting--
+	if arrived.After(l.queuedSince) {
+		l.queuedSince = arrived
 	}
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/jmoiron/sqlx"
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/semaphore"
 
 	"snapup/internal/platform/apitime"
+	"snapup/internal/platform/concurrency"
 	"snapup/internal/platform/loop"
 )
 
@@ -26,14 +26,15 @@ type follower struct {
 	log       zerolog.Logger
 	changed   func(context.Context, []change)
 
-	// turn guards what follows, and makes the follower the directory's only writer.
-	turn   *semaphore.Weighted
-	since  time.Time // on MySQL's clock
-	lastID int64
+	// reading lets one read run at a time. That guards the fields below, and gives the directory a single writer.
+	reading *concurrency.Limiter
+	since   time.Time // on MySQL's clock
+	lastID  int64
 }
 
 func newFollower(db *sqlx.DB, directory *directory, log zerolog.Logger, changed func(context.Context, []change)) *follower {
-	return &follower{db: db, directory: directory, log: log, changed: changed, turn: semaphore.NewWeighted(1)}
+	reading := concurrency.NewLimiter(concurrency.Limits{Capacity: 1})
+	return &follower{db: db, directory: directory, log: log, changed: changed, reading: reading}
 }
 
 func (f *follower) run(ctx context.Context) {
@@ -66,10 +67,10 @@ func (f *follower) verify(ctx context.Context) error {
 }
 
 func (f *follower) read(ctx context.Context, whole bool) error {
-	if err := f.turn.Acquire(ctx, 1); err != nil {
+	if err := f.reading.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer f.turn.Release(1)
+	defer f.reading.Release(1)
 	var (
 		now, lastChange apitime.Time
 		lastID          int64

@@ -30,8 +30,8 @@ const MaxBytes = 20 << 20
 
 const maxNameBytes = 255
 
-// Pictures being redrawn share a room that one of the largest fills, which bounds their memory.
-var redrawLimits = concurrency.Limits{Room: 100, Wait: 5 * time.Second, Behind: 4 * time.Second}
+// Pictures being redrawn take shares by their size, and the largest takes them all. That bounds their memory.
+var redrawLimits = concurrency.Limits{Capacity: 100, MaxWait: 5 * time.Second, MaxQueueDelay: 4 * time.Second}
 
 // ErrTooLarge refuses an upload past MaxBytes.
 var ErrTooLarge = fault.New(fault.TooLarge, "file：图片最大 %d MB", "file: may be at most %d MB", MaxBytes>>20)
@@ -99,11 +99,11 @@ func (u *Uploads) redrawInTurn(ctx context.Context, file io.ReadSeeker) (content
 	if err != nil {
 		return nil, "", err
 	}
-	share := max(redrawLimits.Room*picture.pixels/picture.maxPixels, redrawLimits.Room/4)
+	share := max(redrawLimits.Capacity*picture.pixels/picture.maxPixels, redrawLimits.Capacity/4)
 	if picture.format == "gif" { // its frames are not counted yet
-		share = redrawLimits.Room
+		share = redrawLimits.Capacity
 	}
-	if err := u.redrawing.Take(ctx, share); err != nil {
+	if err := u.redrawing.Acquire(ctx, share); err != nil {
 		return nil, "", err
 	}
 	defer u.redrawing.Release(share)
