@@ -67,7 +67,7 @@ func TestARollingRestartBehindNginxLosesNothing(t *testing.T) {
 					answer = front.BuyPatiently(buyer, voucherID)
 				}
 				mu.Lock()
-				acknowledged[buyer.ID] = answer.OrderID()
+				acknowledged[int64(buyer.ID)] = answer.OrderID()
 				mu.Unlock()
 				answered.Add(1)
 			}

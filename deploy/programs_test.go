@@ -89,7 +89,7 @@ func (s site) sellTo(count int, api *apptest.Client, voucherID int64) map[int64]
 	s.t.Helper()
 	orders := map[int64]int64{}
 	for _, buyer := range s.Buyers(count) {
-		orders[buyer.ID] = api.BuyPatiently(buyer, voucherID).OK().OrderID()
+		orders[int64(buyer.ID)] = api.BuyPatiently(buyer, voucherID).OK().OrderID()
 	}
 	return orders
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
+
+	"snapup/internal/platform/ident"
 )
 
 // A month's bitmap has a bit for each day, the first day highest, and then a bit that says it was loaded.
@@ -28,14 +30,14 @@ type CheckIns struct {
 func NewCheckIns(db *sqlx.DB, cache redis.UniversalClient) *CheckIns { return &CheckIns{db, cache} }
 
 // bitmapKey is not the course's sign:{user}:{month}, which may be the only copy of older check-ins and must not expire.
-func bitmapKey(userID int64, day time.Time) string {
+func bitmapKey(userID ident.User, day time.Time) string {
 	return fmt.Sprintf("cache:sign:%d:%s", userID, day.Format("200601"))
 }
 
 // CheckInDay is one user's check-in on the day of Date.
 type CheckInDay struct {
-	UserID int64     `db:"user_id"`
-	Date   time.Time `db:"date"`
+	UserID ident.User `db:"user_id"`
+	Date   time.Time  `db:"date"`
 }
 
 // Record stores check-ins from elsewhere, and drops the bitmaps that lack them.
@@ -62,7 +64,7 @@ func (c *CheckIns) insert(ctx context.Context, days ...CheckInDay) error {
 }
 
 // CheckIn marks a day. A repeat changes nothing.
-func (c *CheckIns) CheckIn(ctx context.Context, userID int64, day time.Time) error {
+func (c *CheckIns) CheckIn(ctx context.Context, userID ident.User, day time.Time) error {
 	err := c.insert(ctx, CheckInDay{userID, day})
 	if err == nil {
 		_, err = c.load(context.WithoutCancel(ctx), userID, day)
@@ -71,13 +73,13 @@ func (c *CheckIns) CheckIn(ctx context.Context, userID int64, day time.Time) err
 }
 
 // Streak counts the unbroken run of days that ends today, within this month.
-func (c *CheckIns) Streak(ctx context.Context, userID int64, today time.Time) (int, error) {
+func (c *CheckIns) Streak(ctx context.Context, userID ident.User, today time.Time) (int, error) {
 	month, err := c.month(ctx, userID, today)
 	return bits.TrailingZeros32(^(month >> (32 - today.Day()))), err
 }
 
 // Days lists the days of this month on which the user checked in.
-func (c *CheckIns) Days(ctx context.Context, userID int64, today time.Time) ([]int, error) {
+func (c *CheckIns) Days(ctx context.Context, userID ident.User, today time.Time) ([]int, error) {
 	month, err := c.month(ctx, userID, today)
 	var days []int
 	for day := 1; day <= 31; day++ {
@@ -90,7 +92,7 @@ func (c *CheckIns) Days(ctx context.Context, userID int64, today time.Time) ([]i
 
 func dayBit(day int) uint32 { return 1 << (32 - day) }
 
-func (c *CheckIns) month(ctx context.Context, userID int64, day time.Time) (uint32, error) {
+func (c *CheckIns) month(ctx context.Context, userID ident.User, day time.Time) (uint32, error) {
 	if fields, err := c.cache.BitFieldRO(ctx, bitmapKey(userID, day), "u32", 0).Result(); err == nil && fields[0] != 0 {
 		return uint32(fields[0]), nil
 	}
@@ -98,7 +100,7 @@ func (c *CheckIns) month(ctx context.Context, userID int64, day time.Time) (uint
 }
 
 // load only ever sets bits, so a slow reader cannot undo a newer check-in.
-func (c *CheckIns) load(ctx context.Context, userID int64, day time.Time) (uint32, error) {
+func (c *CheckIns) load(ctx context.Context, userID ident.User, day time.Time) (uint32, error) {
 	first := time.Date(day.Year(), day.Month(), 1, 0, 0, 0, 0, time.UTC)
 	var days []int
 	err := c.db.SelectContext(ctx, &days, `SELECT DAY(date) FROM tb_sign WHERE user_id = ? AND date >= ? AND date < ?`,

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 )
 
@@ -32,7 +33,7 @@ func TestCheckInRoutes(t *testing.T) {
 func TestCheckInsMatchAModelThroughWipes(t *testing.T) {
 	t.Parallel()
 	stack, ctx := apptest.New(t), t.Context()
-	checkIns, user := account.NewCheckIns(stack.DB, stack.Redis), int64(0)
+	checkIns, user := account.NewCheckIns(stack.DB, stack.Redis), ident.User(0)
 	// Half past midnight in this zone is still the day before in UTC.
 	at := func(day int) time.Time { return time.Date(2030, 1, day, 0, 30, 0, 0, time.FixedZone("", 8*3600)) }
 	rapid.Check(t, func(r *rapid.T) {

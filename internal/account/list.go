@@ -4,10 +4,12 @@ import (
 	"context"
 
 	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/platform/ident"
 )
 
 // UsersInOrder is UsersByID as a list in the order of ids.
-func UsersInOrder(ctx context.Context, db sqlx.QueryerContext, ids []int64) ([]User, error) {
+func UsersInOrder(ctx context.Context, db sqlx.QueryerContext, ids []ident.User) ([]User, error) {
 	byID, err := UsersByID(ctx, db, ids)
 	var users []User
 	for _, id := range ids {

@@ -15,6 +15,7 @@ import (
 
 	"snapup/internal/platform/concurrency"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 )
 
 const (
@@ -42,7 +43,7 @@ type PasswordChange struct {
 var errWrongOldPassword = fault.Field("oldPassword", "原密码错误", "is wrong")
 
 // SetPassword changes the password and ends every session of the user but token's.
-func (a *Accounts) SetPassword(ctx context.Context, userID int64, token string, change PasswordChange) error {
+func (a *Accounts) SetPassword(ctx context.Context, userID ident.User, token string, change PasswordChange) error {
 	length := utf8.RuneCountInString(change.Password)
 	if length < minPasswordLength || length > maxPasswordLength || strings.TrimSpace(change.Password) == "" {
 		return fault.Field("password", "须为 %d 到 %d 个字符，且不能全是空格", "needs %d to %d characters, not all spaces", minPasswordLength, maxPasswordLength)

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"time"
+
+	"snapup/internal/platform/ident"
 )
 
 const roleWait = time.Second // inside the course pages' timeout, after which they ask for a new login
@@ -33,8 +35,8 @@ func (a *Accounts) Me(ctx context.Context, token string) (Me, error) {
 }
 
 // User returns nil for an unknown id.
-func (a *Accounts) User(ctx context.Context, id int64) (*User, error) {
-	users, err := UsersByID(ctx, a.parts.DB, []int64{id})
+func (a *Accounts) User(ctx context.Context, id ident.User) (*User, error) {
+	users, err := UsersByID(ctx, a.parts.DB, []ident.User{id})
 	if user, found := users[id]; found {
 		return &user, nil
 	}
@@ -43,19 +45,19 @@ func (a *Accounts) User(ctx context.Context, id int64) (*User, error) {
 
 // Info is the public part of a profile, in the course's shape.
 type Info struct {
-	UserID    int64   `json:"userId" db:"user_id"`
-	City      string  `json:"city" db:"city"`
-	Introduce *string `json:"introduce,omitempty" db:"introduce"`
-	Fans      int64   `json:"fans" db:"fans"`
-	Followee  int64   `json:"followee" db:"followee" doc:"How many people this user follows."`
-	Gender    *bool   `json:"gender,omitempty" db:"gender" doc:"false is male, true is female."`
-	Birthday  *string `json:"birthday,omitempty" db:"birthday" format:"date"`
-	Credits   int64   `json:"credits" db:"credits"`
-	Level     bool    `json:"level" db:"level" doc:"Whether the member level is above 0."`
+	UserID    ident.User `json:"userId" db:"user_id"`
+	City      string     `json:"city" db:"city"`
+	Introduce *string    `json:"introduce,omitempty" db:"introduce"`
+	Fans      int64      `json:"fans" db:"fans"`
+	Followee  int64      `json:"followee" db:"followee" doc:"How many people this user follows."`
+	Gender    *bool      `json:"gender,omitempty" db:"gender" doc:"false is male, true is female."`
+	Birthday  *string    `json:"birthday,omitempty" db:"birthday" format:"date"`
+	Credits   int64      `json:"credits" db:"credits"`
+	Level     bool       `json:"level" db:"level" doc:"Whether the member level is above 0."`
 }
 
 // Info returns nil for a user who has no profile and no follows yet.
-func (a *Accounts) Info(ctx context.Context, userID int64) (*Info, error) {
+func (a *Accounts) Info(ctx context.Context, userID ident.User) (*Info, error) {
 	var info Info
 	err := a.parts.DB.GetContext(ctx, &info, `
 		SELECT user_id, COALESCE(city, '') AS city, introduce, COALESCE(fans, 0) AS fans, COALESCE(followee, 0) AS followee,

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/width"
 
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 	"snapup/internal/platform/mysqlx"
 )
@@ -35,7 +36,7 @@ type ProfileEdit struct {
 }
 
 // EditProfile saves an edit, all of it or none, and shows it in every session of the user.
-func (a *Accounts) EditProfile(ctx context.Context, userID int64, token string, edit ProfileEdit) error {
+func (a *Accounts) EditProfile(ctx context.Context, userID ident.User, token string, edit ProfileEdit) error {
 	if err := edit.clean(); err != nil {
 		return err
 	}
@@ -57,7 +58,7 @@ func (a *Accounts) EditProfile(ctx context.Context, userID int64, token string, 
 	return a.parts.Sessions.rename(context.WithoutCancel(ctx), person.User, token)
 }
 
-func (e *ProfileEdit) saveInfo(ctx context.Context, tx *sqlx.Tx, userID int64) error {
+func (e *ProfileEdit) saveInfo(ctx context.Context, tx *sqlx.Tx, userID ident.User) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO tb_user_info (user_id) VALUES (?) ON DUPLICATE KEY UPDATE user_id = user_id`, userID)
 	if err != nil {
 		return err

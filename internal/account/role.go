@@ -9,6 +9,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 )
 
 // Role says what a user may do.
@@ -23,7 +24,7 @@ const (
 
 // Staff is a user with the role and shops that MySQL gives them.
 type Staff struct {
-	ID   int64
+	ID   ident.User
 	Role Role
 	// Shops are those a merchant works for. An admin needs none.
 	Shops []int64
@@ -47,27 +48,27 @@ const (
 // Roles looks up what users may do.
 type Roles struct {
 	db    *sqlx.DB
-	cache *otter.Cache[int64, Staff]
+	cache *otter.Cache[ident.User, Staff]
 }
 
 // NewRoles makes the role directory.
 func NewRoles(db *sqlx.DB) *Roles {
-	return &Roles{db: db, cache: otter.Must(&otter.Options[int64, Staff]{
+	return &Roles{db: db, cache: otter.Must(&otter.Options[ident.User, Staff]{
 		MaximumSize:      roleCacheSize,
-		ExpiryCalculator: otter.ExpiryWriting[int64, Staff](roleCacheTime),
+		ExpiryCalculator: otter.ExpiryWriting[ident.User, Staff](roleCacheTime),
 		Logger:           &otter.NoopLogger{},
 	})}
 }
 
 // Of returns a user's role. A user without a row, as load tests make them, is a shopper.
-func (r *Roles) Of(ctx context.Context, userID int64) (Staff, error) {
-	return r.cache.Get(ctx, userID, otter.LoaderFunc[int64, Staff](r.load))
+func (r *Roles) Of(ctx context.Context, userID ident.User) (Staff, error) {
+	return r.cache.Get(ctx, userID, otter.LoaderFunc[ident.User, Staff](r.load))
 }
 
 // Close stops the cache's clean-up.
 func (r *Roles) Close() { r.cache.StopAllGoroutines() }
 
-func (r *Roles) load(ctx context.Context, userID int64) (Staff, error) {
+func (r *Roles) load(ctx context.Context, userID ident.User) (Staff, error) {
 	var rows []struct {
 		Role     Role   `db:"role"`
 		ShopID   int64  `db:"shop_id"`

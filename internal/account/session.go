@@ -12,6 +12,7 @@ import (
 
 	"snapup/internal/platform/batch"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/redisx"
 )
 
@@ -30,7 +31,7 @@ type Sessions struct {
 
 type sessionLookup struct {
 	token  string
-	userID int64
+	userID ident.User
 }
 
 // NewSessions makes the session store.
@@ -64,7 +65,7 @@ func (s *Sessions) Start(ctx context.Context, user User) (string, error) {
 }
 
 // UserID returns who holds token, and renews it. It fails with fault.ErrUnauthorized if nobody does.
-func (s *Sessions) UserID(token string) (int64, error) {
+func (s *Sessions) UserID(token string) (ident.User, error) {
 	if !MayBeToken(token) {
 		return 0, fault.ErrUnauthorized
 	}
@@ -95,7 +96,8 @@ func (s *Sessions) lookUp(ctx context.Context, lookups []sessionLookup) error {
 		if err := redisx.IgnoreNil(reply.Err()); err != nil && !redis.HasErrorPrefix(err, "WRONGTYPE") {
 			return fmt.Errorf("%w: %w", fault.ErrBusy, err)
 		}
-		lookups[i].userID, _ = strconv.ParseInt(reply.Val(), 10, 64)
+		id, _ := strconv.ParseInt(reply.Val(), 10, 64)
+		lookups[i].userID = ident.User(id)
 	}
 	return nil
 }

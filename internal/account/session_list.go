@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/redisx"
 	"snapup/lua"
 )
@@ -27,10 +28,10 @@ const (
 
 var renameScript = lua.Script("session_rename")
 
-func listKey(userID int64) string { return listPrefix + strconv.FormatInt(userID, 10) }
+func listKey(userID ident.User) string { return listPrefix + userID.String() }
 
 // enlist adds a new session to its user's list, and ends the oldest past the limit.
-func (s *Sessions) enlist(ctx context.Context, userID int64, token string) error {
+func (s *Sessions) enlist(ctx context.Context, userID ident.User, token string) error {
 	pipe, key := s.redis.TxPipeline(), listKey(userID)
 	pipe.ZAdd(ctx, key, redis.Z{Score: float64(time.Now().UnixMicro()), Member: token})
 	pipe.Expire(ctx, key, listLifetime)
@@ -42,7 +43,7 @@ func (s *Sessions) enlist(ctx context.Context, userID int64, token string) error
 }
 
 // End logs the user out of these sessions.
-func (s *Sessions) End(ctx context.Context, userID int64, tokens ...string) error {
+func (s *Sessions) End(ctx context.Context, userID ident.User, tokens ...string) error {
 	if len(tokens) == 0 {
 		return nil
 	}
@@ -56,7 +57,7 @@ func (s *Sessions) End(ctx context.Context, userID int64, tokens ...string) erro
 	return s.redis.ZRem(ctx, listKey(userID), tokens).Err()
 }
 
-func (s *Sessions) endOthers(ctx context.Context, userID int64, kept string) error {
+func (s *Sessions) endOthers(ctx context.Context, userID ident.User, kept string) error {
 	tokens, err := s.redis.ZRange(ctx, listKey(userID), 0, -1).Result()
 	if err != nil {
 		return err
@@ -87,7 +88,7 @@ func (s *Sessions) user(ctx context.Context, token string) (User, error) {
 	if err != nil {
 		return User{}, fault.ErrUnauthorized
 	}
-	return User{ID: id, NickName: fields["nickName"], Icon: fields["icon"]}, nil
+	return User{ID: ident.User(id), NickName: fields["nickName"], Icon: fields["icon"]}, nil
 }
 
 // Sweep tends every user's list, unless another instance has just done so.

@@ -9,6 +9,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 	"snapup/internal/platform/mysqlx"
 )
@@ -20,19 +21,19 @@ const (
 
 // Appointment gives one person a role.
 type Appointment struct {
-	Phone   string  `json:"phone" doc:"Names the person, whose account is made if need be. Give this or userId."`
-	UserID  int64   `json:"userId"`
-	Role    Role    `json:"role" doc:"shopper, merchant or admin. Left out, the role stays."`
-	ShopIDs []int64 `json:"shopIds" doc:"All the shops a merchant works for. Left out, they stay."`
+	Phone   string     `json:"phone" doc:"Names the person, whose account is made if need be. Give this or userId."`
+	UserID  ident.User `json:"userId"`
+	Role    Role       `json:"role" doc:"shopper, merchant or admin. Left out, the role stays."`
+	ShopIDs []int64    `json:"shopIds" doc:"All the shops a merchant works for. Left out, they stay."`
 }
 
 // Member is an admin or a merchant, as an admin sees them.
 type Member struct {
-	ID       int64   `json:"id"`
-	NickName string  `json:"nickName"`
-	Phone    string  `json:"phone" doc:"Masked."`
-	Role     Role    `json:"role"`
-	ShopIDs  []int64 `json:"shopIds"`
+	ID       ident.User `json:"id"`
+	NickName string     `json:"nickName"`
+	Phone    string     `json:"phone" doc:"Masked."`
+	Role     Role       `json:"role"`
+	ShopIDs  []int64    `json:"shopIds"`
 }
 
 var errLastAdmin = fault.New(fault.WrongState, "这是唯一的管理员，请先任命另一位", "This is the only admin; appoint another first")
@@ -45,7 +46,7 @@ func Appoint(ctx context.Context, db *sqlx.DB, change Appointment) (User, error)
 	var person record
 	err := mysqlx.InTx(ctx, db, func(tx *sqlx.Tx) (err error) {
 		// Locking every admin keeps two of them from demoting each other at once.
-		var admins []int64
+		var admins []ident.User
 		if err := tx.SelectContext(ctx, &admins, `SELECT id FROM tb_user WHERE role = 'admin' FOR UPDATE`); err != nil {
 			return err
 		}
@@ -53,7 +54,7 @@ func Appoint(ctx context.Context, db *sqlx.DB, change Appointment) (User, error)
 			return err
 		}
 		role := cmp.Or(change.Role, person.Role)
-		if role != Admin && slices.Equal(admins, []int64{person.ID}) {
+		if role != Admin && slices.Equal(admins, []ident.User{person.ID}) {
 			return errLastAdmin
 		}
 		if _, err := tx.ExecContext(ctx, `UPDATE tb_user SET role = ? WHERE id = ?`, role, person.ID); err != nil {
@@ -98,7 +99,7 @@ func (a *Appointment) lockPerson(ctx context.Context, tx *sqlx.Tx) (record, erro
 	return findRecord(ctx, tx, `id = ? FOR UPDATE`, id)
 }
 
-func assignShops(ctx context.Context, tx *sqlx.Tx, userID int64, role Role, shopIDs []int64) error {
+func assignShops(ctx context.Context, tx *sqlx.Tx, userID ident.User, role Role, shopIDs []int64) error {
 	if role == Merchant && shopIDs == nil {
 		return nil
 	}

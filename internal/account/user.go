@@ -11,14 +11,15 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/mysqlx"
 )
 
 // User is what anyone may see of a person.
 type User struct {
-	ID       int64  `json:"id" db:"id"`
-	NickName string `json:"nickName" db:"nick_name"`
-	Icon     string `json:"icon" db:"icon"`
+	ID       ident.User `json:"id" db:"id"`
+	NickName string     `json:"nickName" db:"nick_name"`
+	Icon     string     `json:"icon" db:"icon"`
 }
 
 const userColumns = `id, COALESCE(nick_name, '') AS nick_name, COALESCE(icon, '') AS icon`
@@ -27,8 +28,8 @@ const userColumns = `id, COALESCE(nick_name, '') AS nick_name, COALESCE(icon, ''
 var ErrNoUser = fault.New(fault.NotFound, "用户不存在", "There is no such user")
 
 // UsersByID looks up any number of users in one query. Ids may repeat; those without an account are left out.
-func UsersByID(ctx context.Context, db sqlx.QueryerContext, ids []int64) (map[int64]User, error) {
-	users := make(map[int64]User, len(ids))
+func UsersByID(ctx context.Context, db sqlx.QueryerContext, ids []ident.User) (map[ident.User]User, error) {
+	users := make(map[ident.User]User, len(ids))
 	if len(ids) == 0 {
 		return users, nil
 	}
@@ -38,6 +39,33 @@ func UsersByID(ctx context.Context, db sqlx.QueryerContext, ids []int64) (map[in
 		users[user.ID] = user
 	}
 	return users, err
+}
+
+// Contact is what staff may see of a buyer.
+type Contact struct {
+	NickName    string
+	MaskedPhone string
+}
+
+// ContactsByID looks up any number of contacts in one query. Ids may repeat; those without an account are left out.
+func ContactsByID(ctx context.Context, db sqlx.QueryerContext, ids []ident.User) (map[ident.User]Contact, error) {
+	contacts := make(map[ident.User]Contact, len(ids))
+	if len(ids) == 0 {
+		return contacts, nil
+	}
+	var rows []record
+	err := mysqlx.SelectIn(ctx, db, &rows, `SELECT `+userColumns+`, phone FROM tb_user WHERE id IN (?)`, ids)
+	for _, row := range rows {
+		contacts[row.ID] = Contact{NickName: row.NickName, MaskedPhone: MaskPhone(row.Phone)}
+	}
+	return contacts, err
+}
+
+// LockUser locks a user's row until tx ends, so that transactions on behalf of one user run one at a time.
+// A user without a row, as load tests make them, is no error, and nothing is locked.
+func LockUser(ctx context.Context, tx *sqlx.Tx, id ident.User) error {
+	var locked []ident.User
+	return tx.SelectContext(ctx, &locked, `SELECT id FROM tb_user WHERE id = ? FOR UPDATE`, id)
 }
 
 // record is a user's row. It never leaves this package.

@@ -10,6 +10,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 )
 
 // Access says who may call a route.
@@ -35,7 +36,7 @@ type call struct {
 	request *http.Request
 	token   string
 	// userID is 0 on a public route without a valid token.
-	userID int64
+	userID ident.User
 	// staff is set on StaffOnly and AdminOnly routes.
 	staff account.Staff
 	// action is set if the call belongs in the staff log.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 	"snapup/internal/reviews/blog"
 	"snapup/internal/reviews/feed"
 )
@@ -15,8 +16,8 @@ type pageOfID struct {
 }
 
 type postsOfUser struct {
-	ID      int64 `query:"id" required:"true" doc:"The author."`
-	Current int   `query:"current" doc:"Page number, from 1."`
+	ID      ident.User `query:"id" required:"true" doc:"The author."`
+	Current int        `query:"current" doc:"Page number, from 1."`
 }
 
 type feedCursor struct {

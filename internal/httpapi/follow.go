@@ -4,11 +4,12 @@ import (
 	"context"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 )
 
 type followChange struct {
-	ID       int64 `path:"id"`
-	IsFollow bool  `path:"isFollow" doc:"true to follow, false to stop."`
+	ID       ident.User `path:"id"`
+	IsFollow bool       `path:"isFollow" doc:"true to follow, false to stop."`
 }
 
 func (s *Server) followRoutes() {
@@ -18,11 +19,11 @@ func (s *Server) followRoutes() {
 		}
 		return none{}, s.Follows.Unfollow(ctx, callOf(ctx).userID, in.ID)
 	})
-	handle(s, newRoute("GET /follow/or/not/{id}", LoggedIn, "Ask whether the caller follows a user"), func(ctx context.Context, in *byID) (bool, error) {
+	handle(s, newRoute("GET /follow/or/not/{id}", LoggedIn, "Ask whether the caller follows a user"), func(ctx context.Context, in *byUserID) (bool, error) {
 		return s.Follows.Follows(ctx, callOf(ctx).userID, in.ID)
 	})
 	handle(s, newRoute("GET /follow/common/{id}", LoggedIn, "List whom both the caller and a user follow"),
-		func(ctx context.Context, in *byID) ([]account.User, error) {
+		func(ctx context.Context, in *byUserID) ([]account.User, error) {
 			return s.Follows.Common(ctx, callOf(ctx).userID, in.ID)
 		})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"snapup/internal/platform/concurrency"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/quota"
 )
 
@@ -52,7 +53,7 @@ func bodyShare(route Route, length int64) int64 {
 }
 
 // enter comes after a JSON body is read, so a slow client holds no turn. leave must follow.
-func (l routeLimits) enter(ctx context.Context, userID int64) error {
+func (l routeLimits) enter(ctx context.Context, userID ident.User) error {
 	if l.changes != nil {
 		if refusal := l.changes.Spend(uint64(userID), time.Now()); refusal != nil {
 			return refusal

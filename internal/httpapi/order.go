@@ -17,7 +17,7 @@ const maxCallbackBytes = 1 << 20
 func (s *Server) orderRoutes() {
 	handle(s, newRoute("POST /voucher-order/voucher/{id}", LoggedIn, "Buy an ordinary voucher, and get the order's id"),
 		func(ctx context.Context, in *byID) (string, error) {
-			id, err := s.Orders.BuyOrdinary(ctx, callOf(ctx).userID, in.ID)
+			id, err := s.Orders.BuyOrdinary(ctx, int64(callOf(ctx).userID), in.ID)
 			return strconv.FormatInt(id, 10), err
 		})
 	handle(s, newRoute("POST /voucher-order/{id}/cancel", LoggedIn, "Cancel my queued or unpaid order"), onMyOrder(s.Orders.Cancel))
@@ -46,7 +46,7 @@ func (s *Server) orderRoutes() {
 }
 
 func onMyOrder[Out any](do func(ctx context.Context, userID, id int64) (Out, error)) func(context.Context, *byID) (Out, error) {
-	return func(ctx context.Context, in *byID) (Out, error) { return do(ctx, callOf(ctx).userID, in.ID) }
+	return func(ctx context.Context, in *byID) (Out, error) { return do(ctx, int64(callOf(ctx).userID), in.ID) }
 }
 
 type staffAction func(ctx context.Context, by account.Staff, id int64, reason string) (order.Record, error)
@@ -93,10 +93,10 @@ func (s *Server) paymentRoutes() {
 	}
 	handle(s, newRoute("GET /payment/demo/{paymentId}", LoggedIn, "Read my demo checkout (only under `snapup dev`)"),
 		func(ctx context.Context, in *byPayment) (payment.Bill, error) {
-			return s.Payments.DemoBill(ctx, callOf(ctx).userID, in.ID)
+			return s.Payments.DemoBill(ctx, int64(callOf(ctx).userID), in.ID)
 		})
 	handle(s, newRoute("POST /payment/demo/{paymentId}", LoggedIn, "Pay my demo checkout with no money (only under `snapup dev`)"),
 		func(ctx context.Context, in *byPayment) (order.Order, error) {
-			return s.Payments.PayDemo(ctx, callOf(ctx).userID, in.ID)
+			return s.Payments.PayDemo(ctx, int64(callOf(ctx).userID), in.ID)
 		})
 }

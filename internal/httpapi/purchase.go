@@ -13,7 +13,7 @@ func (s *Server) purchaseRoutes() {
 
 	handle(s, newRoute("GET /voucher-order/{id}", LoggedIn, "Read one of my orders"),
 		func(ctx context.Context, in *byID) (order.Order, error) {
-			return s.Orders.Get(ctx, callOf(ctx).userID, in.ID)
+			return s.Orders.Get(ctx, int64(callOf(ctx).userID), in.ID)
 		})
 
 	handle(s, newRoute("GET /voucher-order/of/me", LoggedIn, "List my orders, newest first"),
@@ -22,7 +22,7 @@ func (s *Server) purchaseRoutes() {
 			VoucherID int64 `query:"voucherId" doc:"Only the orders for this voucher."`
 		},
 		) ([]order.Order, error) {
-			return s.Orders.OfBuyer(ctx, callOf(ctx).userID, in.VoucherID, in.Current)
+			return s.Orders.OfBuyer(ctx, int64(callOf(ctx).userID), in.VoucherID, in.Current)
 		})
 }
 

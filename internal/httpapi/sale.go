@@ -64,5 +64,5 @@ func ofManagedSale[Out any](s *Server, report func(context.Context, sale.Sale) (
 
 // ofCaller makes a handler of something that the caller does with the id in the path.
 func ofCaller[Out any](do func(ctx context.Context, id, userID int64) (Out, error)) func(context.Context, *byID) (Out, error) {
-	return func(ctx context.Context, in *byID) (Out, error) { return do(ctx, in.ID, callOf(ctx).userID) }
+	return func(ctx context.Context, in *byID) (Out, error) { return do(ctx, in.ID, int64(callOf(ctx).userID)) }
 }

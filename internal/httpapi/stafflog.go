@@ -73,7 +73,7 @@ func (s *Server) logAction(ctx context.Context, c *call) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logTimeout)
 	defer cancel()
 	if err := s.StaffLog.Save(ctx, &a.Entry); err != nil {
-		s.outageLog.Error().Err(err).Int64("user", a.UserID).Str("action", a.Action).Str("result", string(a.Result)).
+		s.outageLog.Error().Err(err).Int64("user", int64(a.UserID)).Str("action", a.Action).Str("result", string(a.Result)).
 			Msg("the staff log lacks this result")
 	}
 }

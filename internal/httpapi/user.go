@@ -5,7 +5,13 @@ import (
 	"time"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 )
+
+// byUserID is the input of a route whose path names a user.
+type byUserID struct {
+	ID ident.User `path:"id"`
+}
 
 func (s *Server) userRoutes() {
 	s.loginRoutes()
@@ -58,10 +64,10 @@ func (s *Server) profileRoutes() {
 		})
 
 	handle(s, newRoute("GET /user/{id}", LoggedIn, "Get a user's name and picture; no data if there is no such user"),
-		func(ctx context.Context, in *byID) (*account.User, error) { return s.Accounts.User(ctx, in.ID) })
+		func(ctx context.Context, in *byUserID) (*account.User, error) { return s.Accounts.User(ctx, in.ID) })
 
 	handle(s, newRoute("GET /user/info/{id}", LoggedIn, "Get a user's profile and fan counts; no data if there are none yet"),
-		func(ctx context.Context, in *byID) (*account.Info, error) { return s.Accounts.Info(ctx, in.ID) })
+		func(ctx context.Context, in *byUserID) (*account.Info, error) { return s.Accounts.Info(ctx, in.ID) })
 }
 
 func (s *Server) checkInRoutes() {

@@ -13,6 +13,7 @@ import (
 
 	"snapup/internal/app"
 	"snapup/internal/commerce/sale"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -62,7 +63,7 @@ func (w *town) meddle(handler http.HandlerFunc) { w.meddler.Store(&handler) }
 func (w *town) as(phone string) apptest.Person {
 	code := apptest.Data[string](w.api.Call(apptest.Nobody, "POST /user/code?phone="+phone, nil))
 	token := apptest.Data[string](w.api.Call(apptest.Nobody, "POST /user/login", apptest.Fields{"phone": phone, "code": code}))
-	return apptest.Person{ID: w.Number(`SELECT id FROM tb_user WHERE phone = ?`, phone), Phone: phone, Token: token}
+	return apptest.Person{ID: ident.User(w.Number(`SELECT id FROM tb_user WHERE phone = ?`, phone)), Phone: phone, Token: token}
 }
 
 // deadLetter puts an order on the stream for the voucher that will be made next, and waits until the worker gives up on it.

@@ -9,6 +9,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/platform/apitime"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 )
 
@@ -25,7 +26,7 @@ const (
 type Entry struct {
 	ID       int64        `json:"id" db:"id"`
 	Time     apitime.Time `json:"time" db:"create_time"`
-	UserID   int64        `json:"userId" db:"user_id"`
+	UserID   ident.User   `json:"userId" db:"user_id"`
 	NickName string       `json:"nickName" db:"nick_name"`
 	Action   string       `json:"action" db:"action" doc:"Method and path."`
 	Detail   string       `json:"detail" db:"detail" doc:"What was sent, without secrets or whole phone numbers."`

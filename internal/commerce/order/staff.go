@@ -122,7 +122,7 @@ func (b Book) ForStaff(ctx context.Context, by account.Staff, id int64) error {
 // StaffStep checks the reason that a member of staff typed.
 func StaffStep(by account.Staff, event Event, reason string) (Step, error) {
 	reason, err := input.Text("reason", reason, 0, maxReasonLength)
-	return Step{event, Clerk(by.ID), reason}, err
+	return Step{event, Clerk(int64(by.ID)), reason}, err
 }
 
 // Act makes one change to an order on behalf of its shop: taking payment at the counter, cancelling or undoing a redemption.
@@ -146,7 +146,7 @@ func (b Book) Redeem(ctx context.Context, by account.Staff, typed string) (Recor
 	if err != nil {
 		return Record{}, err
 	}
-	guesses, guesser := quota.New(b.Redis, "redeem", wrongCodesPerMinute, time.Minute), strconv.FormatInt(by.ID, 10)
+	guesses, guesser := quota.New(b.Redis, "redeem", wrongCodesPerMinute, time.Minute), strconv.FormatInt(int64(by.ID), 10)
 	if err := guesses.Check(ctx, guesser); err != nil {
 		return Record{}, err
 	}

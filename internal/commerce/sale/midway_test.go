@@ -42,7 +42,7 @@ func TestAWipeHalfwayThroughALookupDoesNotDenyTheOrder(t *testing.T) {
 	hooked.Redis.AddHook(beforePipelines{})
 	wiping := context.WithValue(t.Context(), beforePipelines{}, func() { apptest.Must(t, stack.Redis.FlushAll(t.Context()).Err()) })
 	apptest.Must(t, hooked.WithSales(t.Context(), stack.Log(), func(sales *sale.Service) error {
-		if _, err := (order.Book{DB: stack.DB, Sales: sales}).Get(wiping, buyer.ID, orderID); errors.Is(err, order.ErrNotFound) {
+		if _, err := (order.Book{DB: stack.DB, Sales: sales}).Get(wiping, int64(buyer.ID), orderID); errors.Is(err, order.ErrNotFound) {
 			return errors.New("an acknowledged order was said not to exist")
 		}
 		return nil

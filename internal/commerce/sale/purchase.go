@@ -14,6 +14,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/platform/batch"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/loop"
 	"snapup/internal/platform/quota"
 )
@@ -44,7 +45,9 @@ func (s *Service) Buy(ctx context.Context, voucherID int64, buyer Buyer) (int64,
 		// On a Cluster, logins lie in other slots than the script's.
 		if buyer.ID == 0 && (!sellable || s.clustered || !account.MayBeToken(buyer.Token)) {
 			var unknown error
-			if buyer.ID, unknown = s.sessions.UserID(buyer.Token); unknown != nil {
+			var id ident.User
+			id, unknown = s.sessions.UserID(buyer.Token)
+			if buyer.ID = int64(id); unknown != nil {
 				return 0, unknown
 			}
 		}

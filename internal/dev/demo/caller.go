@@ -13,6 +13,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 // caller uses the public API within this process, so nothing it sends can reach another server.
 type caller struct {
 	api    http.Handler
-	userID int64
+	userID ident.User
 	token  string
 }
 

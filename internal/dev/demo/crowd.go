@@ -14,6 +14,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 )
 
@@ -115,7 +116,7 @@ func purchaseRoute(voucherID int64) string {
 }
 
 func madeUpBuyer(ctx context.Context, api http.Handler, sessions *account.Sessions) (caller, error) {
-	user := account.User{ID: firstMadeUpID + rand.Int64N(madeUpIDs), NickName: "demo"}
+	user := account.User{ID: ident.User(firstMadeUpID + rand.Int64N(madeUpIDs)), NickName: "demo"}
 	token, err := sessions.Start(ctx, user)
 	return caller{api, user.ID, token}, err
 }

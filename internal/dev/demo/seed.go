@@ -54,7 +54,7 @@ func (s Stage) Prepare(ctx context.Context) (*Opening, error) {
 	opening.Token = buyer.token
 	// After a restart of Redis the sale is closed for a moment, and its waiting list for just as long.
 	return opening, patiently(ctx, func() error {
-		_, err := s.Sales.PlaceOf(ctx, opening.SaleID, buyer.userID)
+		_, err := s.Sales.PlaceOf(ctx, opening.SaleID, int64(buyer.userID))
 		return err
 	})
 }

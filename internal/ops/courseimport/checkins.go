@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/mysqlx"
 )
 
@@ -22,7 +23,7 @@ var checkInKeys = []*regexp.Regexp{
 
 type bitmap struct {
 	key    string
-	userID int64
+	userID ident.User
 	month  time.Time
 }
 
@@ -32,14 +33,14 @@ func parseBitmapKey(key string) (bitmap, bool) {
 			part := func(name string) string { return parts[spelling.SubexpIndex(name)] }
 			userID, userErr := strconv.ParseInt(part("user"), 10, 64)
 			month, monthErr := time.Parse("200601", part("year")+part("month"))
-			return bitmap{key, userID, month}, userErr == nil && monthErr == nil && month.Year() <= 2155 // the last YEAR
+			return bitmap{key, ident.User(userID), month}, userErr == nil && monthErr == nil && month.Year() <= 2155 // the last YEAR
 		}
 	}
 	return bitmap{}, false
 }
 
 func (im Importer) importCheckIns(ctx context.Context, keys []string, report *Report) error {
-	byUser := map[int64][]bitmap{}
+	byUser := map[ident.User][]bitmap{}
 	for _, key := range keys {
 		if found, ok := parseBitmapKey(key); ok {
 			byUser[found.userID] = append(byUser[found.userID], found)
@@ -102,7 +103,7 @@ func (im Importer) readBitmaps(ctx context.Context, bitmaps []bitmap, report *Re
 	return days, nil
 }
 
-func (im Importer) storeCheckIns(ctx context.Context, userIDs []int64, days []account.CheckInDay, report *Report) error {
+func (im Importer) storeCheckIns(ctx context.Context, userIDs []ident.User, days []account.CheckInDay, report *Report) error {
 	var stored []account.CheckInDay
 	if err := mysqlx.SelectIn(ctx, im.DB, &stored, `SELECT user_id, date FROM tb_sign WHERE user_id IN (?)`, userIDs); err != nil {
 		return err

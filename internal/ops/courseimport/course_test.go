@@ -11,6 +11,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/platform/config"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 	migrations "snapup/sql"
@@ -75,7 +76,7 @@ func (in installation) rows(query string, args ...any) (lines []string) {
 }
 
 // user logs in one of the course's users.
-func user(stack *apptest.Stack, id int64) apptest.Person {
+func user(stack *apptest.Stack, id ident.User) apptest.Person {
 	person := apptest.Person{ID: id, Token: fmt.Sprintf("%032d", id)}
 	stack.LogIn(person)
 	return person

@@ -15,6 +15,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/ops/courseimport"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -107,7 +108,7 @@ func TestImportingUnderARunningAPI(t *testing.T) {
 	api, me := stack.StartAPI(), user(stack, 3)
 	importer := courseimport.Importer{DB: stack.DB, Redis: stack.Redis, CheckIns: account.NewCheckIns(stack.DB, stack.CacheRedis)}
 	state := func() string {
-		var likers []int64
+		var likers []ident.User
 		for _, liker := range apptest.Data[[]account.User](api.Call(me, "GET /blog/likes/4", nil)) {
 			likers = append(likers, liker.ID)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/mysqlx"
 )
 
@@ -25,9 +26,9 @@ const (
 )
 
 type like struct {
-	PostID int64     `db:"blog_id"`
-	UserID int64     `db:"user_id"`
-	Time   time.Time `db:"like_time"`
+	PostID int64      `db:"blog_id"`
+	UserID ident.User `db:"user_id"`
+	Time   time.Time  `db:"like_time"`
 }
 
 func (im Importer) importLikes(ctx context.Context, key string, upgraded bool, report *Report) error {
@@ -62,16 +63,17 @@ func (im Importer) readLikes(ctx context.Context, key string, postID int64, repo
 		return nil, err
 	}
 	for members := range slices.Chunk(slices.Sorted(maps.Keys(scores)), chunkSize) {
-		ids := make([]int64, len(members))
+		ids := make([]ident.User, len(members))
 		for i, member := range members {
-			ids[i], _ = strconv.ParseInt(member, 10, 64)
+			number, _ := strconv.ParseInt(member, 10, 64)
+			ids[i] = ident.User(number)
 		}
 		users, err := account.UsersByID(ctx, im.DB, ids)
 		if err != nil {
 			return nil, err
 		}
 		for i, member := range members {
-			if _, known := users[ids[i]]; !known || member != strconv.FormatInt(ids[i], 10) {
+			if _, known := users[ids[i]]; !known || member != ids[i].String() {
 				report.skip(key, "there is no user %.40q", member)
 				continue
 			}
@@ -121,7 +123,7 @@ func (im Importer) storeLikes(ctx context.Context, tx *sqlx.Tx, postID int64, li
 	if likes = slices.DeleteFunc(likes, func(l like) bool { return l.Time.UnixMilli() <= until }); len(likes) == 0 {
 		return 0, nil
 	}
-	var likers []int64
+	var likers []ident.User
 	if err := tx.SelectContext(ctx, &likers, `SELECT user_id FROM tb_blog_like WHERE blog_id = ? ORDER BY user_id`, postID); err != nil {
 		return 0, err
 	}

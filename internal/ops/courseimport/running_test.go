@@ -12,6 +12,7 @@ import (
 	"snapup/internal/commerce/order"
 	"snapup/internal/commerce/sale"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/reviews/blog"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
@@ -60,7 +61,7 @@ func TestQueuedOrdersAreStoredOnceAndSalesOpen(t *testing.T) {
 	expect(t, "orders from the stream", in.rows(`SELECT id, status FROM tb_voucher_order WHERE id BETWEEN 200 AND 299 ORDER BY 1`),
 		[]string{"201 1", "202 1", "203 7", "204 1"})
 
-	for buyer, held := range map[int64]int64{1: 678226613652946946, 2: 104, 4: 201, 5: 202} {
+	for buyer, held := range map[ident.User]int64{1: 678226613652946946, 2: 104, 4: 201, 5: 202} {
 		expect(t, "a holder's order", api.BuyPatiently(user(stack, buyer), 10).Refused(fault.AlreadyBought).OrderID(), held)
 	}
 	api.BuyPatiently(user(stack, 3), 10).OK() // refunded before

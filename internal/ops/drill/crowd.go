@@ -46,7 +46,7 @@ func (c *crowd) openShop(ctx context.Context, s *stack) error {
 	if err != nil {
 		return err
 	}
-	c.staff = admin.ID
+	c.staff = int64(admin.ID)
 	created, err := c.demand(ctx, c.staff, "POST /shop", map[string]any{"name": "Drill", "typeId": 1, "address": "Drill", "x": 120, "y": 30})
 	c.shop = created.number()
 	return err

@@ -174,7 +174,7 @@ func TestFirstLikersOutliveRedis(t *testing.T) {
 	}
 	for _, person := range people {
 		s.call(person, "PUT /blog/like/%d", id).OK()
-		order = append(order, person.ID)
+		order = append(order, int64(person.ID))
 		check("after a like")
 	}
 	s.call(people[0], "PUT /blog/like/%d", id).OK()

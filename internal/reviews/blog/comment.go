@@ -9,6 +9,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 )
 
@@ -25,10 +26,10 @@ type CommentDraft struct {
 
 // commentRef places a comment. Threads are two levels deep: a reply to a reply joins the same thread.
 type commentRef struct {
-	ID       int64 `db:"id"`
-	BlogID   int64 `db:"blog_id"`
-	ParentID int64 `db:"parent_id"`
-	UserID   int64 `db:"user_id"`
+	ID       int64      `db:"id"`
+	BlogID   int64      `db:"blog_id"`
+	ParentID int64      `db:"parent_id"`
+	UserID   ident.User `db:"user_id"`
 }
 
 func (c commentRef) threadID() int64 {
@@ -47,7 +48,7 @@ func findComment(ctx context.Context, db sqlx.QueryerContext, id int64) (found c
 }
 
 // AddComment stores a comment or a reply and returns its id.
-func (p *Posts) AddComment(ctx context.Context, userID int64, draft CommentDraft) (id int64, err error) {
+func (p *Posts) AddComment(ctx context.Context, userID ident.User, draft CommentDraft) (id int64, err error) {
 	if draft.BlogID == 0 {
 		return 0, input.Missing("blogId")
 	}
@@ -55,7 +56,7 @@ func (p *Posts) AddComment(ctx context.Context, userID int64, draft CommentDraft
 	if err != nil {
 		return 0, err
 	}
-	err = p.change(ctx, draft.BlogID, func(tx *sqlx.Tx, _ int64) (err error) {
+	err = p.change(ctx, draft.BlogID, func(tx *sqlx.Tx, _ ident.User) (err error) {
 		var answered commentRef
 		if draft.AnswerID != 0 {
 			if answered, err = findComment(ctx, tx, draft.AnswerID); err != nil {
@@ -83,7 +84,7 @@ func (p *Posts) DeleteComment(ctx context.Context, caller account.Staff, id int6
 	if err != nil {
 		return err
 	}
-	return p.change(ctx, comment.BlogID, func(tx *sqlx.Tx, authorID int64) error {
+	return p.change(ctx, comment.BlogID, func(tx *sqlx.Tx, authorID ident.User) error {
 		if caller.ID != comment.UserID && caller.ID != authorID && caller.Role != account.Admin {
 			return fault.ErrForbidden
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 	"snapup/internal/platform/mysqlx"
 	"snapup/internal/reviews/feed"
@@ -31,7 +32,7 @@ type Draft struct {
 }
 
 // Create stores a post and returns its id. Delivery to the author's followers happens afterwards, in a worker.
-func (p *Posts) Create(ctx context.Context, authorID int64, draft Draft) (id int64, err error) {
+func (p *Posts) Create(ctx context.Context, authorID ident.User, draft Draft) (id int64, err error) {
 	if err := draft.clean(); err != nil {
 		return 0, err
 	}

@@ -3,6 +3,8 @@ package blog
 import (
 	"context"
 	"time"
+
+	"snapup/internal/platform/ident"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 var cachedHotPages = []int{1, 2, 3}
 
 // Hot lists posts by falling likes, and among equals newest first.
-func (p *Posts) Hot(ctx context.Context, viewerID int64, current int) ([]Post, error) {
+func (p *Posts) Hot(ctx context.Context, viewerID ident.User, current int) ([]Post, error) {
 	switch {
 	case current > maxHotPages:
 		return nil, nil

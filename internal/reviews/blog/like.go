@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 )
 
 const (
@@ -18,8 +19,8 @@ const (
 )
 
 // ToggleLike adds the user's like, or takes it back if it is there.
-func (p *Posts) ToggleLike(ctx context.Context, userID, id int64) error {
-	return p.change(ctx, id, func(tx *sqlx.Tx, _ int64) error {
+func (p *Posts) ToggleLike(ctx context.Context, userID ident.User, id int64) error {
+	return p.change(ctx, id, func(tx *sqlx.Tx, _ ident.User) error {
 		result, err := tx.ExecContext(ctx, `DELETE FROM tb_blog_like WHERE blog_id = ? AND user_id = ?`, id, userID)
 		if err != nil {
 			return err
@@ -56,24 +57,25 @@ func (p *Posts) FirstLikers(ctx context.Context, id int64) ([]account.User, erro
 	if len(members) == 0 || members[0] != mark {
 		return p.rebuildLikers(ctx, id, key, mark)
 	}
-	ids := make([]int64, len(members)-1)
+	ids := make([]ident.User, len(members)-1)
 	for i, member := range members[1:] {
-		ids[i], _ = strconv.ParseInt(member, 10, 64) // 0 names nobody
+		number, _ := strconv.ParseInt(member, 10, 64) // 0 names nobody
+		ids[i] = ident.User(number)
 	}
 	return account.UsersInOrder(ctx, p.db, ids)
 }
 
 func (p *Posts) rebuildLikers(ctx context.Context, id int64, key, mark string) ([]account.User, error) {
 	var likes []struct {
-		UserID int64     `db:"user_id"`
-		Time   time.Time `db:"like_time"`
+		UserID ident.User `db:"user_id"`
+		Time   time.Time  `db:"like_time"`
 	}
 	err := p.db.SelectContext(ctx, &likes, `
 		SELECT user_id, like_time FROM tb_blog_like FORCE INDEX (by_time) WHERE blog_id = ? ORDER BY like_time, user_id LIMIT ?`, id, firstLikers)
 	if err != nil {
 		return nil, err
 	}
-	ids, members := make([]int64, len(likes)), []redis.Z{{Member: mark}}
+	ids, members := make([]ident.User, len(likes)), []redis.Z{{Member: mark}}
 	for i, like := range likes {
 		ids[i] = like.UserID
 		// Padded, because Redis orders members of one score as text.

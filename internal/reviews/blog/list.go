@@ -3,6 +3,7 @@ package blog
 import (
 	"context"
 
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 	"snapup/internal/reviews/feed"
 )
@@ -17,17 +18,17 @@ type Scroll struct {
 }
 
 // OfAuthor lists a user's posts, newest first.
-func (p *Posts) OfAuthor(ctx context.Context, viewerID, authorID int64, current int) ([]Post, error) {
+func (p *Posts) OfAuthor(ctx context.Context, viewerID, authorID ident.User, current int) ([]Post, error) {
 	return p.page(ctx, viewerID, current, `FORCE INDEX (by_author) WHERE user_id = ? ORDER BY create_time DESC, id DESC`, authorID)
 }
 
 // OfShop lists the posts about a shop, newest first.
-func (p *Posts) OfShop(ctx context.Context, viewerID, shopID int64, current int) ([]Post, error) {
+func (p *Posts) OfShop(ctx context.Context, viewerID ident.User, shopID int64, current int) ([]Post, error) {
 	return p.page(ctx, viewerID, current, `FORCE INDEX (by_shop) WHERE shop_id = ? ORDER BY id DESC`, shopID)
 }
 
 // OfFollowed returns a page of the viewer's feed, or nil at its end.
-func (p *Posts) OfFollowed(ctx context.Context, viewerID int64, from feed.Cursor) (*Scroll, error) {
+func (p *Posts) OfFollowed(ctx context.Context, viewerID ident.User, from feed.Cursor) (*Scroll, error) {
 	ids, next, err := p.feeds.Page(ctx, viewerID, from)
 	if err != nil || len(ids) == 0 {
 		return nil, err
@@ -37,7 +38,7 @@ func (p *Posts) OfFollowed(ctx context.Context, viewerID int64, from feed.Cursor
 }
 
 // page finds a page's ids in an index, so that the rows skipped are never read.
-func (p *Posts) page(ctx context.Context, viewerID int64, current int, selection string, args ...any) ([]Post, error) {
+func (p *Posts) page(ctx context.Context, viewerID ident.User, current int, selection string, args ...any) ([]Post, error) {
 	offset, err := input.Offset(current, pageSize)
 	if err != nil {
 		return nil, err

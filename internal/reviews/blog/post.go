@@ -11,6 +11,7 @@ import (
 	"snapup/internal/platform/apitime"
 	"snapup/internal/platform/cache"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/mysqlx"
 	"snapup/internal/reviews/feed"
 )
@@ -22,7 +23,7 @@ var ErrNotFound = fault.New(fault.NotFound, "笔记不存在", "There is no such
 type Post struct {
 	ID          int64        `json:"id" db:"id"`
 	ShopID      int64        `json:"shopId" db:"shop_id"`
-	UserID      int64        `json:"userId" db:"user_id"`
+	UserID      ident.User   `json:"userId" db:"user_id"`
 	Name        string       `json:"name" db:"name" doc:"The author's nickname."`
 	Icon        string       `json:"icon" db:"icon" doc:"The author's picture."`
 	Title       string       `json:"title" db:"-" doc:"Safe both as HTML and as plain text."`
@@ -53,7 +54,7 @@ func New(db *sqlx.DB, hub *cache.Hub) *Posts {
 }
 
 // Get returns a post as viewerID sees it.
-func (p *Posts) Get(ctx context.Context, viewerID, id int64) (Post, error) {
+func (p *Posts) Get(ctx context.Context, viewerID ident.User, id int64) (Post, error) {
 	posts, err := p.view(ctx, viewerID, []int64{id})
 	if err != nil {
 		return Post{}, err
@@ -65,7 +66,7 @@ func (p *Posts) Get(ctx context.Context, viewerID, id int64) (Post, error) {
 }
 
 // view returns those of the posts that exist, in the order of ids. viewerID is 0 for nobody.
-func (p *Posts) view(ctx context.Context, viewerID int64, ids []int64) ([]Post, error) {
+func (p *Posts) view(ctx context.Context, viewerID ident.User, ids []int64) ([]Post, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -98,9 +99,9 @@ func (p *Posts) view(ctx context.Context, viewerID int64, ids []int64) ([]Post, 
 }
 
 // change runs work with a post's row locked, which puts all changes to one post in a line.
-func (p *Posts) change(ctx context.Context, id int64, work func(tx *sqlx.Tx, authorID int64) error) error {
+func (p *Posts) change(ctx context.Context, id int64, work func(tx *sqlx.Tx, authorID ident.User) error) error {
 	err := mysqlx.InTx(ctx, p.db, func(tx *sqlx.Tx) error {
-		var authors []int64
+		var authors []ident.User
 		if err := tx.SelectContext(ctx, &authors, `SELECT user_id FROM tb_blog WHERE id = ? FOR UPDATE`, id); err != nil {
 			return err
 		}
@@ -117,7 +118,7 @@ func (p *Posts) change(ctx context.Context, id int64, work func(tx *sqlx.Tx, aut
 
 // Delete removes a post with its likes and comments. Only its author or an admin may.
 func (p *Posts) Delete(ctx context.Context, caller account.Staff, id int64) error {
-	return p.change(ctx, id, func(tx *sqlx.Tx, authorID int64) error {
+	return p.change(ctx, id, func(tx *sqlx.Tx, authorID ident.User) error {
 		if caller.ID != authorID && caller.Role != account.Admin {
 			return fault.ErrForbidden
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"snapup/internal/platform/apitime"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 	"snapup/internal/platform/mysqlx"
 )
@@ -21,7 +22,7 @@ const (
 // Comment is a comment or a reply.
 type Comment struct {
 	ID         int64        `json:"id" db:"id"`
-	UserID     int64        `json:"userId" db:"user_id"`
+	UserID     ident.User   `json:"userId" db:"user_id"`
 	Name       string       `json:"name" db:"name"`
 	Icon       string       `json:"icon" db:"icon"`
 	Content    string       `json:"content" db:"content" doc:"As typed. Never insert it as HTML."`

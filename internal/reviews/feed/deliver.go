@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/loop"
 	"snapup/internal/platform/mysqlx"
 	"snapup/internal/platform/stream"
@@ -94,7 +95,7 @@ func (c Courier) sweep(ctx context.Context) error {
 // delivery is a row of the outbox with its post. A deleted post has author 0, whom nobody follows.
 type delivery struct {
 	postRow
-	AfterUserID int64 `db:"after_user_id"`
+	AfterUserID ident.User `db:"after_user_id"`
 }
 
 // takeTurns gives each post one turn. Entries are only hints: one without a row in the outbox is dropped.

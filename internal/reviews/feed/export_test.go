@@ -1,9 +1,13 @@
 package feed
 
-import "context"
+import (
+	"context"
+
+	"snapup/internal/platform/ident"
+)
 
 // RebuildAround rebuilds an inbox, and calls meanwhile between reading MySQL and writing Redis.
-func (f *Feeds) RebuildAround(ctx context.Context, userID int64, mark string, meanwhile func()) error {
+func (f *Feeds) RebuildAround(ctx context.Context, userID ident.User, mark string, meanwhile func()) error {
 	claim, err := f.claimInbox(ctx, userID)
 	if err != nil {
 		return err

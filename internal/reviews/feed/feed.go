@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/platform/cache"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 	"snapup/internal/platform/redisx"
 )
@@ -39,7 +40,7 @@ type Cursor struct {
 }
 
 // Page returns the ids of the posts that follow from, and the cursor that follows them. No ids means the end.
-func (f *Feeds) Page(ctx context.Context, userID int64, from Cursor) ([]int64, Cursor, error) {
+func (f *Feeds) Page(ctx context.Context, userID ident.User, from Cursor) ([]int64, Cursor, error) {
 	if err := input.Range("lastId", from.Millis, 0, math.MaxInt64); err != nil {
 		return nil, from, err
 	}
@@ -66,7 +67,7 @@ func (f *Feeds) Page(ctx context.Context, userID int64, from Cursor) ([]int64, C
 }
 
 // below reads a page from the inbox, or from MySQL where the inbox cannot tell.
-func (f *Feeds) below(ctx context.Context, userID int64, start position) ([]position, error) {
+func (f *Feeds) below(ctx context.Context, userID ident.User, start position) ([]position, error) {
 	inbox, err := f.inbox(ctx, userID)
 	if err != nil {
 		return nil, err
@@ -87,15 +88,15 @@ func (f *Feeds) below(ctx context.Context, userID int64, start position) ([]posi
 // So the post behind the last cursor given to each reader is remembered, and counting is the fallback.
 const bookmarkFormat = "%d %d %d"
 
-func bookmarkKey(userID int64) string { return fmt.Sprintf("inbox:%d:bookmark", userID) }
+func bookmarkKey(userID ident.User) string { return fmt.Sprintf("inbox:%d:bookmark", userID) }
 
-func (f *Feeds) bookmark(ctx context.Context, userID int64, cursor Cursor, postID int64) {
+func (f *Feeds) bookmark(ctx context.Context, userID ident.User, cursor Cursor, postID int64) {
 	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
 		return client.Set(ctx, bookmarkKey(userID), fmt.Sprintf(bookmarkFormat, cursor.Millis, cursor.Offset, postID), bookmarkLifetime).Err()
 	})
 }
 
-func (f *Feeds) locate(ctx context.Context, userID int64, cursor Cursor) (position, error) {
+func (f *Feeds) locate(ctx context.Context, userID ident.User, cursor Cursor) (position, error) {
 	if cursor.Offset == 0 {
 		return topAt(cursor.Millis), nil
 	}

@@ -15,6 +15,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/platform/cache"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/reviews/blog"
 	"snapup/internal/reviews/feed"
 	"snapup/internal/testing/apptest"
@@ -55,7 +56,7 @@ func (s site) publish(author apptest.Person) int64 {
 }
 
 // insert stores count posts of one millisecond without delivering them.
-func (s site) insert(authorID, millis int64, count int) {
+func (s site) insert(authorID ident.User, millis int64, count int) {
 	row := fmt.Sprintf("(1, %d, 't', '', 'c', '%s')", authorID, time.UnixMilli(millis).UTC().Format("2006-01-02 15:04:05.000"))
 	s.Exec(`INSERT INTO tb_blog (shop_id, user_id, title, images, content, create_time) VALUES ` + row + strings.Repeat(","+row, count-1))
 }
@@ -152,16 +153,16 @@ func TestScrollingPassesTheCap(t *testing.T) {
 
 func TestMoreAuthorsThanTheCap(t *testing.T) {
 	s := newSite(t)
-	for author := range int64(feed.InboxCap + 10) {
+	for author := range ident.User(feed.InboxCap + 10) {
 		s.Exec(`INSERT INTO tb_follow (user_id, follow_user_id) VALUES (?, ?)`, s.reader.ID, 1000+author)
-		s.insert(1000+author, longAgo+author%3, 1+int(author%40/39))
+		s.insert(1000+author, longAgo+int64(author%3), 1+int(author%40/39))
 	}
 	s.expect(s.reader, s.recorded()...)
 }
 
 func TestScrollingNeverRepeatsOrSkips(t *testing.T) {
 	s := newSite(t)
-	authors := []int64{s.author.ID, 1001, 1002, 1003}
+	authors := []ident.User{s.author.ID, 1001, 1002, 1003}
 	s.Exec(`INSERT INTO tb_follow (user_id, follow_user_id) VALUES (?, 1001), (?, 1002)`, s.reader.ID, s.reader.ID)
 	rapid.Check(t, func(t *rapid.T) {
 		s.Exec(`DELETE FROM tb_blog`)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"snapup/internal/platform/ident"
 	"snapup/internal/reviews/follow"
 	"snapup/lua"
 )
@@ -25,10 +26,10 @@ var addScript = lua.Script("feed_add")
 
 // An inbox is a sorted set of post ids scored by time, under one mark scored +inf:
 // the version of its owner's follows, or the claim of a rebuild.
-func inboxKey(userID int64) string { return fmt.Sprintf("inbox:%d", userID) }
+func inboxKey(userID ident.User) string { return fmt.Sprintf("inbox:%d", userID) }
 
 // inbox returns the top of a user's feed, and rebuilds its copy in Redis if that is missing or outdated.
-func (f *Feeds) inbox(ctx context.Context, userID int64) ([]position, error) {
+func (f *Feeds) inbox(ctx context.Context, userID ident.User) ([]position, error) {
 	version, err := follow.Version(ctx, f.DB, userID)
 	if err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func (f *Feeds) inbox(ctx context.Context, userID int64) ([]position, error) {
 }
 
 // claimInbox makes an empty inbox before MySQL is read, so that a post committed after that read finds one to be pushed to.
-func (f *Feeds) claimInbox(ctx context.Context, userID int64) (string, error) {
+func (f *Feeds) claimInbox(ctx context.Context, userID ident.User) (string, error) {
 	claim, key := "rebuild:"+rand.Text(), inboxKey(userID)
 	return claim, f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
 		pipe := client.TxPipeline()
@@ -69,21 +70,21 @@ func (f *Feeds) claimInbox(ctx context.Context, userID int64) (string, error) {
 }
 
 // fillInbox may fail: the next reader then finds the claim and starts again.
-func (f *Feeds) fillInbox(ctx context.Context, userID int64, claim, mark string, posts []position) {
+func (f *Feeds) fillInbox(ctx context.Context, userID ident.User, claim, mark string, posts []position) {
 	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
 		return addScript.Run(ctx, client, []string{inboxKey(userID)}, addArgs(claim, mark, posts...)...).Err()
 	})
 }
 
 // dropInbox may fail: the next reader of the stale post tries again.
-func (f *Feeds) dropInbox(ctx context.Context, userID int64) {
+func (f *Feeds) dropInbox(ctx context.Context, userID ident.User) {
 	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
 		return client.Del(ctx, inboxKey(userID)).Err()
 	})
 }
 
 // push adds a post to the inboxes that exist. Most followers are away and have none.
-func (c Courier) push(ctx context.Context, userIDs []int64, post position) error {
+func (c Courier) push(ctx context.Context, userIDs []ident.User, post position) error {
 	pipe := c.Redis.Pipeline()
 	exists := make([]*redis.IntCmd, len(userIDs))
 	for i, userID := range userIDs {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/mysqlx"
 )
 
@@ -30,9 +31,9 @@ func (p position) isBelow(other position) bool {
 func (p position) time() time.Time { return time.UnixMilli(p.millis) }
 
 type postRow struct {
-	ID         int64     `db:"id"`
-	AuthorID   int64     `db:"user_id"`
-	CreateTime time.Time `db:"create_time"`
+	ID         int64      `db:"id"`
+	AuthorID   ident.User `db:"user_id"`
+	CreateTime time.Time  `db:"create_time"`
 }
 
 func (r postRow) position() position { return position{r.CreateTime.UnixMilli(), r.ID} }
@@ -43,7 +44,7 @@ const followedPosts = `tb_follow f STRAIGHT_JOIN tb_blog b ON b.user_id = f.foll
 // loadBelow reads from MySQL the first count posts of a feed below start.
 // It first finds the count authors who posted last, since no other can have a post among them,
 // so its cost does not grow with how much each has written.
-func loadBelow(ctx context.Context, db *sqlx.DB, userID int64, start position, count int) ([]position, error) {
+func loadBelow(ctx context.Context, db *sqlx.DB, userID ident.User, start position, count int) ([]position, error) {
 	const below = `create_time <= ? AND (create_time < ? OR id < ?)`
 	earliest := time.Unix(1, 0) // a zero date has no place in a feed
 	var latest []postRow
@@ -81,7 +82,7 @@ func loadBelow(ctx context.Context, db *sqlx.DB, userID int64, start position, c
 }
 
 // skipTies returns the position of the last of the first count posts of a millisecond, or one below them all.
-func skipTies(ctx context.Context, db *sqlx.DB, userID, millis int64, count int) (position, error) {
+func skipTies(ctx context.Context, db *sqlx.DB, userID ident.User, millis int64, count int) (position, error) {
 	found := topAt(millis)
 	err := db.GetContext(ctx, &found.postID, `
 		SELECT COALESCE((SELECT b.id FROM `+followedPosts+` WHERE f.user_id = ? AND b.create_time = ? ORDER BY b.id DESC LIMIT ?, 1), 0)`,
@@ -90,7 +91,7 @@ func skipTies(ctx context.Context, db *sqlx.DB, userID, millis int64, count int)
 }
 
 // stillBelong reports whether all these posts exist and are by authors whom the user follows.
-func stillBelong(ctx context.Context, db *sqlx.DB, userID int64, posts []position) (bool, error) {
+func stillBelong(ctx context.Context, db *sqlx.DB, userID ident.User, posts []position) (bool, error) {
 	if len(posts) == 0 {
 		return true, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/redisx"
 	"snapup/lua"
 )
@@ -19,12 +20,12 @@ var commonScript = lua.Script("follow_common")
 
 // followSet is the copy in Redis of whom one user follows. Beside their ids it holds a mark of its version.
 type followSet struct {
-	userID    int64
+	userID    ident.User
 	key, mark string
 }
 
 // Common lists the people whom both users follow, by rising id.
-func (g *Graph) Common(ctx context.Context, userID, otherID int64) ([]account.User, error) {
+func (g *Graph) Common(ctx context.Context, userID, otherID ident.User) ([]account.User, error) {
 	mine, err := g.setOf(ctx, userID)
 	if err != nil {
 		return nil, err
@@ -33,10 +34,13 @@ func (g *Graph) Common(ctx context.Context, userID, otherID int64) ([]account.Us
 	if err != nil {
 		return nil, err
 	}
-	var ids []int64
+	var ids []ident.User
 	var current bool
-	_ = g.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) (err error) {
-		ids, err = commonScript.Run(ctx, client, []string{mine.key, theirs.key}, mine.mark, theirs.mark).Int64Slice()
+	_ = g.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		numbers, err := commonScript.Run(ctx, client, []string{mine.key, theirs.key}, mine.mark, theirs.mark).Int64Slice()
+		for _, number := range numbers {
+			ids = append(ids, ident.User(number))
+		}
 		current = err == nil
 		return redisx.IgnoreNil(err)
 	})
@@ -49,16 +53,16 @@ func (g *Graph) Common(ctx context.Context, userID, otherID int64) ([]account.Us
 	return account.UsersInOrder(ctx, g.DB, ids)
 }
 
-func (g *Graph) setOf(ctx context.Context, userID int64) (followSet, error) {
+func (g *Graph) setOf(ctx context.Context, userID ident.User) (followSet, error) {
 	version, err := Version(ctx, g.DB, userID)
 	// Any two sets may be intersected, so all share a hash tag.
 	return followSet{userID, fmt.Sprintf("{following}:%d", userID), fmt.Sprintf("v%d", version)}, err
 }
 
-func (g *Graph) rebuildAndIntersect(ctx context.Context, sets ...followSet) (common []int64, err error) {
-	followers := map[int64]int{}
+func (g *Graph) rebuildAndIntersect(ctx context.Context, sets ...followSet) (common []ident.User, err error) {
+	followers := map[ident.User]int{}
 	for _, set := range sets {
-		var ids []int64
+		var ids []ident.User
 		if err := g.DB.SelectContext(ctx, &ids, `SELECT follow_user_id FROM tb_follow WHERE user_id = ? AND live = 1`, set.userID); err != nil {
 			return nil, err
 		}
@@ -72,7 +76,7 @@ func (g *Graph) rebuildAndIntersect(ctx context.Context, sets ...followSet) (com
 	return common, nil
 }
 
-func (s followSet) replace(ctx context.Context, client redis.Cmdable, ids []int64) error {
+func (s followSet) replace(ctx context.Context, client redis.Cmdable, ids []ident.User) error {
 	members := []any{s.mark}
 	for _, id := range ids {
 		members = append(members, id)

@@ -9,6 +9,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/platform/cache"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/mysqlx"
 )
 
@@ -27,11 +28,11 @@ type Graph struct {
 }
 
 // Follow makes userID a follower of otherID. A repeat changes nothing.
-func (g *Graph) Follow(ctx context.Context, userID, otherID int64) error {
+func (g *Graph) Follow(ctx context.Context, userID, otherID ident.User) error {
 	if userID == otherID {
 		return errSelf
 	}
-	known, err := account.UsersByID(ctx, g.DB, []int64{otherID})
+	known, err := account.UsersByID(ctx, g.DB, []ident.User{otherID})
 	if err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (g *Graph) Follow(ctx context.Context, userID, otherID int64) error {
 }
 
 // Unfollow ends a follow, if there is one.
-func (g *Graph) Unfollow(ctx context.Context, userID, otherID int64) error {
+func (g *Graph) Unfollow(ctx context.Context, userID, otherID ident.User) error {
 	// Asked first, so that no profile row is made for an id that names nobody.
 	if follows, err := g.Follows(ctx, userID, otherID); err != nil || !follows {
 		return err
@@ -77,19 +78,19 @@ func (g *Graph) Unfollow(ctx context.Context, userID, otherID int64) error {
 }
 
 // Follows reports whether userID follows otherID.
-func (g *Graph) Follows(ctx context.Context, userID, otherID int64) (bool, error) {
+func (g *Graph) Follows(ctx context.Context, userID, otherID ident.User) (bool, error) {
 	return isFollower(ctx, g.DB, userID, otherID)
 }
 
 // Version rises whenever the user follows or unfollows someone. What Redis derives from their follows
 // is marked with the version read before it, so a change needs no write to Redis, and none can be missed.
-func Version(ctx context.Context, db sqlx.QueryerContext, userID int64) (version int64, err error) {
+func Version(ctx context.Context, db sqlx.QueryerContext, userID ident.User) (version int64, err error) {
 	err = sqlx.GetContext(ctx, db, &version, `SELECT COALESCE(MAX(follows_version), 0) FROM tb_user_info WHERE user_id = ?`, userID)
 	return version, err
 }
 
 // Followers lists up to limit followers of userID by rising id, starting above afterID.
-func Followers(ctx context.Context, db sqlx.QueryerContext, userID, afterID int64, limit int) (ids []int64, err error) {
+func Followers(ctx context.Context, db sqlx.QueryerContext, userID, afterID ident.User, limit int) (ids []ident.User, err error) {
 	err = sqlx.SelectContext(ctx, db, &ids, `
 		SELECT user_id FROM tb_follow FORCE INDEX (by_followed)
 		WHERE follow_user_id = ? AND live = 1 AND user_id > ? ORDER BY user_id LIMIT ?`, userID, afterID, limit)
@@ -97,7 +98,7 @@ func Followers(ctx context.Context, db sqlx.QueryerContext, userID, afterID int6
 }
 
 // lockPair locks both users' profile rows, making them if need be, and then reports whether the first follows the second.
-func lockPair(ctx context.Context, tx *sqlx.Tx, userID, otherID int64) (bool, error) {
+func lockPair(ctx context.Context, tx *sqlx.Tx, userID, otherID ident.User) (bool, error) {
 	_, err := tx.ExecContext(ctx, `INSERT INTO tb_user_info (user_id) VALUES (?), (?) ON DUPLICATE KEY UPDATE user_id = user_id`,
 		min(userID, otherID), max(userID, otherID))
 	if err != nil {
@@ -106,13 +107,13 @@ func lockPair(ctx context.Context, tx *sqlx.Tx, userID, otherID int64) (bool, er
 	return isFollower(ctx, tx, userID, otherID)
 }
 
-func isFollower(ctx context.Context, db sqlx.QueryerContext, userID, otherID int64) (follows bool, err error) {
+func isFollower(ctx context.Context, db sqlx.QueryerContext, userID, otherID ident.User) (follows bool, err error) {
 	err = sqlx.GetContext(ctx, db, &follows,
 		`SELECT EXISTS (SELECT 1 FROM tb_follow WHERE user_id = ? AND live = 1 AND follow_user_id = ?)`, userID, otherID)
 	return follows, err
 }
 
-func count(ctx context.Context, tx *sqlx.Tx, userID, otherID int64, change int) error {
+func count(ctx context.Context, tx *sqlx.Tx, userID, otherID ident.User, change int) error {
 	_, err := tx.ExecContext(ctx, `
 		UPDATE tb_user_info SET followee = GREATEST(CAST(COALESCE(followee, 0) AS SIGNED) + ?, 0), follows_version = follows_version + 1
 		WHERE user_id = ?`, change, userID)

@@ -8,6 +8,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/reviews/follow"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
@@ -25,7 +26,7 @@ func start(t *testing.T, people int) (*apptest.Stack, *apptest.API, []apptest.Pe
 	return stack, stack.StartAPI(), everyone
 }
 
-func set(api *apptest.API, who apptest.Person, otherID int64, follows bool) apptest.Answer {
+func set(api *apptest.API, who apptest.Person, otherID ident.User, follows bool) apptest.Answer {
 	return api.Call(who, fmt.Sprintf("PUT /follow/%d/%t", otherID, follows), nil)
 }
 
@@ -76,10 +77,10 @@ func TestCountsStayTrueUnderRaces(t *testing.T) {
 func TestCommonFollows(t *testing.T) {
 	stack, api, people := start(t, 5)
 	me, other := people[0], people[1]
-	expect := func(with apptest.Person, want ...int64) {
+	expect := func(with apptest.Person, want ...ident.User) {
 		t.Helper()
 		for range 2 { // rebuilt, then from the sets
-			var got []int64
+			var got []ident.User
 			for _, user := range apptest.Data[[]account.User](api.Call(me, fmt.Sprint("GET /follow/common/", with.ID), nil)) {
 				got = append(got, user.ID)
 			}

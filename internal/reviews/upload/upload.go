@@ -11,7 +11,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -22,6 +21,7 @@ import (
 	"snapup/internal/platform/concurrency"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/quota"
 )
 
@@ -69,8 +69,8 @@ func New(settings Settings, db *sqlx.DB, client redis.UniversalClient) (u *Uploa
 
 // Save stores a picture and returns its path below /imgs, in the course's form.
 // receive is called once the user is known to be within their quota.
-func (u *Uploads) Save(ctx context.Context, userID int64, receive func() (io.ReadSeekCloser, error)) (string, error) {
-	if err := u.ofUser.Spend(ctx, strconv.FormatInt(userID, 10)); err != nil {
+func (u *Uploads) Save(ctx context.Context, userID ident.User, receive func() (io.ReadSeekCloser, error)) (string, error) {
+	if err := u.ofUser.Spend(ctx, userID.String()); err != nil {
 		return "", err
 	}
 	file, err := receive()
@@ -111,12 +111,12 @@ func (u *Uploads) redrawInTurn(ctx context.Context, file io.ReadSeeker) (content
 }
 
 // Delete removes one of the user's own pictures, named with or without /imgs. One that is gone already is no error.
-func (u *Uploads) Delete(ctx context.Context, userID int64, typedName string) error {
+func (u *Uploads) Delete(ctx context.Context, userID ident.User, typedName string) error {
 	name := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(typedName), "/"), "imgs/")
 	if !isPictureName(name) {
 		return errBadName
 	}
-	var owner int64
+	var owner ident.User
 	switch err := u.db.GetContext(ctx, &owner, `SELECT user_id FROM tb_upload WHERE name = ?`, name); {
 	case errors.Is(err, sql.ErrNoRows):
 		return u.refuseIfPresent(ctx, name)

@@ -5,11 +5,12 @@ import (
 	"sync/atomic"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 )
 
 // Person is a logged-in user.
 type Person struct {
-	ID    int64
+	ID    ident.User
 	Phone string
 	Token string
 }
@@ -24,7 +25,7 @@ func (s *Stack) Person(role account.Role, shopIDs ...int64) Person {
 	s.t.Helper()
 	number := lastPerson.Add(1)
 	phone, nickName := fmt.Sprintf("139%08d", number), fmt.Sprintf("person_%d", number)
-	id := s.Exec(`INSERT INTO tb_user (phone, nick_name, role) VALUES (?, ?, ?)`, phone, nickName, role)
+	id := ident.User(s.Exec(`INSERT INTO tb_user (phone, nick_name, role) VALUES (?, ?, ?)`, phone, nickName, role))
 	for _, shopID := range shopIDs {
 		s.Exec(`INSERT INTO tb_shop_staff (user_id, shop_id) VALUES (?, ?)`, id, shopID)
 	}
@@ -39,7 +40,7 @@ func (s *Stack) Buyers(count int) []Person {
 	buyers := make([]Person, count)
 	for i := range buyers {
 		id := 1_000_000 + lastPerson.Add(1)
-		buyers[i] = Person{ID: id, Token: fmt.Sprintf("%032x", id)}
+		buyers[i] = Person{ID: ident.User(id), Token: fmt.Sprintf("%032x", id)}
 	}
 	s.LogIn(buyers...)
 	return buyers

@@ -18,6 +18,7 @@ import (
 	"snapup/internal/app"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -180,7 +181,7 @@ func (f *format1) runWorker() {
 
 func (f *format1) checkAccounts() {
 	type user struct {
-		ID             int64
+		ID             ident.User
 		NickName, Role string
 		HasPassword    bool
 	}
@@ -196,7 +197,7 @@ func (f *format1) checkAccounts() {
 	reader := f.People["reader"]
 	login := f.api.Call(apptest.Nobody, "POST /user/login", apptest.Fields{"phone": reader.Phone, "password": f.Password})
 	again := apptest.Person{Token: apptest.Data[string](login)}
-	expect(f.t, "the login by password", f.api.Call(again, "GET /user/me", nil), identified{reader.ID})
+	expect(f.t, "the login by password", f.api.Call(again, "GET /user/me", nil), identified{int64(reader.ID)})
 
 	type profile struct {
 		City           string
@@ -224,7 +225,7 @@ func (f *format1) checkPosts() {
 	expect(f.t, "the shop", f.call("", "GET /shop/%d", f.Shop), shop{"拾光小馆", "杏花街 1 号"})
 
 	type post struct {
-		UserID                         int64
+		UserID                         ident.User
 		TitleText, ContentText, Images string
 		Liked, Comments                int
 		IsLike                         bool
@@ -233,16 +234,16 @@ func (f *format1) checkPosts() {
 		UserID: author, TitleText: "晚餐 🍜", ContentText: "Good noodles.\n1 < 2", Images: "/imgs" + f.Picture,
 		Liked: 1, Comments: 1, IsLike: true,
 	})
-	expect(f.t, "its likes", f.call("reader", "GET /blog/likes/%d", f.Post), []identified{{reader}})
+	expect(f.t, "its likes", f.call("reader", "GET /blog/likes/%d", f.Post), []identified{{int64(reader)}})
 	type comment struct {
-		UserID  int64
+		UserID  ident.User
 		Content string
 	}
 	expect(f.t, "its comments", f.call("reader", "GET /blog-comments/of/blog/%d", f.Post), []comment{{reader, "看起来不错"}})
 
 	expect(f.t, "the follow", f.call("reader", "GET /follow/or/not/%d", author), true)
 	common := f.call("reader", "GET /follow/common/%d", f.People["merchant"].ID)
-	expect(f.t, "common follows", common, []identified{{author}})
+	expect(f.t, "common follows", common, []identified{{int64(author)}})
 	testkit.Equal(f.t, "the post is in the feed", slices.Contains(f.feed(), f.Post), true)
 
 	picture := f.call("", "GET /imgs%s", f.Picture)
@@ -352,7 +353,7 @@ func (f *format1) checkEachOrderIsStoredOnce() {
 
 func (f *format1) checkStaffLog() {
 	type entry struct {
-		UserID                  int64
+		UserID                  ident.User
 		Action, Subject, Result string
 	}
 	redemption := entry{f.People["merchant"].ID, "POST /admin/redeem", f.People["redeemed"].Order, "ok"}
