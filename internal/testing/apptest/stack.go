@@ -28,7 +28,7 @@ type Stack struct {
 func New(t testing.TB) *Stack {
 	t.Helper()
 	server := testkit.Redis(t)
-	stack := On(t, config.Stores{RedisURL: server.URL(), MySQLDSN: testkit.MySQLDSN(t)})
+	stack := On(t, config.Stores{RedisURL: server.URL(), MySQLDSN: testkit.MigratedMySQLDSN(t)})
 	stack.RedisServer = server
 	return stack
 }

@@ -46,7 +46,7 @@ func onCluster(t *testing.T) *site {
 }
 
 func stackOn(t *testing.T, url, caFile string) *apptest.Stack {
-	return apptest.On(t, config.Stores{RedisURL: url, RedisCAFile: caFile, MySQLDSN: testkit.MySQLDSN(t)})
+	return apptest.On(t, config.Stores{RedisURL: url, RedisCAFile: caFile, MySQLDSN: testkit.MigratedMySQLDSN(t)})
 }
 
 func onBoth(t *testing.T, test func(*testing.T, *site)) {
