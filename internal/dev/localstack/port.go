@@ -18,13 +18,15 @@ const (
 	loopback     = "127.0.0.1"
 )
 
-var handedOut sync.Map
+// reservations keeps the UDP sockets of reservePort open, which the garbage collector would otherwise close.
+var reservations sync.Map
 
-// FreePort returns a loopback port that nothing listens on, never the same one twice.
+// FreePort returns a loopback TCP port that nothing listens on. Until this process ends, FreePort does not return
+// that port again, here or in any other process.
 func FreePort() (int, error) {
 	for range portAttempts {
 		port := firstPort + rand.IntN(lastPort-firstPort)
-		if _, taken := handedOut.LoadOrStore(port, true); !taken && portIsFree(port) {
+		if portIsFree(port) && reservePort(port) {
 			return port, nil
 		}
 	}
@@ -35,6 +37,17 @@ func FreePort() (int, error) {
 func FreeAddr() (string, error) {
 	port, err := FreePort()
 	return loopbackAddr(port), err
+}
+
+// reservePort binds the UDP port of the same number, as a lock that every process can see. Without it, tests of
+// another package could take the TCP port before its server has started, or while that server is killed.
+func reservePort(port int) bool {
+	socket, err := new(net.ListenConfig).ListenPacket(context.Background(), "udp", loopbackAddr(port))
+	if err != nil {
+		return false
+	}
+	reservations.Store(port, socket)
+	return true
 }
 
 func portIsFree(port int) bool {
