@@ -15,11 +15,11 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 export CGO_ENABLED=0
 
-# Copies the licences of all that is linked in or embedded, and fails if a module has none.
+# Copies the licence of everything that the programs link or embed, and fails if a module has none.
 copy_licences() {
 	local into=$1 module dir files
 	mkdir -p "$into/go" "$into/web"
-	# Homebrew keeps Go's one level up.
+	# Homebrew keeps Go's licence one folder above GOROOT.
 	cp "$(find "$(go env GOROOT)/" "$(go env GOROOT)/.." -maxdepth 1 -name LICENSE | head -1)" "$into/go/"
 	cp web/vendor/*.LICENSE "$into/web/"
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/... | sort -u |
@@ -47,4 +47,8 @@ for platform in "$@"; do
 done
 
 cd "$out"
-if command -v sha256sum >/dev/null; then sha256sum "${archives[@]}"; else shasum -a 256 "${archives[@]}"; fi >SHA256SUMS
+if command -v sha256sum >/dev/null; then
+	sha256sum "${archives[@]}"
+else
+	shasum -a 256 "${archives[@]}"
+fi >SHA256SUMS

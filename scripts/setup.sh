@@ -12,7 +12,8 @@ golangci_lint_version=2.12.2
 oldest_redis=7
 tools=$PWD/.tools
 
-# The same folders as in internal/dev/localstack/find.go.
+# Packages put servers in these folders without adding them to PATH. Keep the list the same as in
+# internal/dev/localstack/find.go.
 PATH=$PATH:/usr/sbin:/usr/local/sbin:/usr/libexec:/opt/homebrew/bin:/usr/local/bin:/home/linuxbrew/.linuxbrew/bin
 PATH=$PATH:/opt/homebrew/opt/mysql@8.4/bin:/usr/local/opt/mysql@8.4/bin
 
@@ -60,12 +61,14 @@ from_apt() {
 from_conda() {
 	local name=$1 conda
 	shift
-	conda=$(locate micromamba mamba conda) || fail "$name comes from conda-forge: install micromamba or conda, then run this again"
+	conda=$(locate micromamba mamba conda) ||
+		fail "$name comes from conda-forge: install micromamba or conda, then run this again"
 	say "installing ${*: -1} from conda-forge into .tools/$name"
 	"$conda" create --yes --quiet --prefix "$tools/$name" --override-channels --channel conda-forge "$@" >&2
 }
 
-# install NAME APT BREW CONDA takes each installer's packages, or - where it has none.
+# install NAME APT BREW CONDA installs one program. The last three arguments are its packages for each installer,
+# with - for an installer that has none.
 install() {
 	local name=$1 apt=$2 brew=$3 conda=$4
 	: "${SNAPUP_INSTALLER:=$(usable_installer)}"
@@ -80,7 +83,10 @@ install() {
 		[ "$conda" != - ] || fail "$name is missing and conda-forge has none: install it, then run this again"
 		from_conda "$name" $conda
 		;;
-	none) fail "$name is missing, and there is no Homebrew, apt (as root or with sudo) or conda to get it from: install it, then run this again" ;;
+	none)
+		fail "$name is missing, and there is no Homebrew, apt (as root or with sudo) or conda to get it from:" \
+			"install it, then run this again"
+		;;
 	*) fail "SNAPUP_INSTALLER is '$SNAPUP_INSTALLER': use brew, apt or conda" ;;
 	esac
 }
@@ -92,7 +98,8 @@ need_redis() {
 	server=$(locate redis-server valkey-server)
 	major=$("$server" --version | sed -E 's/.* v=([0-9]+).*/\1/')
 	[ "$major" -ge $oldest_redis ] ||
-		fail "$server is version $major, and Snapup needs Redis $oldest_redis or newer: upgrade it, or set SNAPUP_REDIS_SERVER to a newer one"
+		fail "$server is version $major, and Snapup needs Redis $oldest_redis or newer:" \
+			"upgrade it, or set SNAPUP_REDIS_SERVER to a newer one"
 }
 
 need_mysql() {
@@ -103,11 +110,12 @@ need_mysql() {
 
 need_chromium() {
 	have chromium chromium-browser google-chrome \
-		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" "/Applications/Chromium.app/Contents/MacOS/Chromium" ||
+		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
+		"/Applications/Chromium.app/Contents/MacOS/Chromium" ||
 		install chromium "chromium fonts-wqy-microhei" "--cask google-chrome" -
 }
 
-# Findings differ between versions, so the project keeps its own copy.
+# Each version of golangci-lint reports different findings, so the project installs one fixed version for itself.
 need_golangci_lint() {
 	[ -z "${GOLANGCI_LINT:-}" ] || return 0
 	local name=golangci-lint-$golangci_lint_version
@@ -116,7 +124,8 @@ need_golangci_lint() {
 			from_conda "$name" --no-deps golangci-lint=$golangci_lint_version
 		else
 			say "building golangci-lint $golangci_lint_version into .tools/$name"
-			GOBIN=$tools/$name/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint_version
+			GOBIN=$tools/$name/bin \
+				go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint_version
 		fi
 	fi
 	ln -sf "$name/bin/golangci-lint" "$tools/golangci-lint"

@@ -21,7 +21,7 @@ const (
 
 // issueCertificate writes a certificate for loopback that is its own
 // authority, with its key, and returns the client settings that trust it.
-func issueCertificate(h home) (*tls.Config, error) {
+func issueCertificate(f serverFolder) (*tls.Config, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func issueCertificate(h home) (*tls.Config, error) {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)
 	return &tls.Config{RootCAs: roots, ServerName: loopback, MinVersion: tls.VersionTLS12}, errors.Join(
-		h.write(caFileName, string(certificate)),
-		h.write(keyFileName, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}))),
+		f.write(caFileName, string(certificate)),
+		f.write(keyFileName, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}))),
 	)
 }

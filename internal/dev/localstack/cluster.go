@@ -34,28 +34,29 @@ func (c *Cluster) assemble(ctx context.Context) error {
 	masters, replicas := c.nodes[:clusterMasters], c.nodes[clusterMasters:]
 	for i, master := range masters {
 		first, last := i*clusterSlots/clusterMasters, (i+1)*clusterSlots/clusterMasters-1
-		if err := master.says(ctx, "OK", "CLUSTER", "ADDSLOTSRANGE", first, last); err != nil {
+		if err := master.expectReply(ctx, "OK", "CLUSTER", "ADDSLOTSRANGE", first, last); err != nil {
 			return err
 		}
-		id, err := master.ask(ctx, "CLUSTER", "MYID")
+		id, err := master.send(ctx, "CLUSTER", "MYID")
 		if err != nil {
 			return err
 		}
-		// Refused until the replica has met its master.
-		if err := awaitAll(ctx, replicas[i:i+1], "OK", "CLUSTER", "REPLICATE", id); err != nil {
+		// The replica refuses this command until it has met its master.
+		if err := awaitReplies(ctx, replicas[i:i+1], "OK", "CLUSTER", "REPLICATE", id); err != nil {
 			return err
 		}
 	}
-	if err := awaitAll(ctx, replicas, "master_link_status:up", "INFO", "replication"); err != nil {
+	if err := awaitReplies(ctx, replicas, "master_link_status:up", "INFO", "replication"); err != nil {
 		return err
 	}
-	// A master votes only for a replica that it knows as one.
+	// In a failover, masters vote only for a node that they know to be a replica, so all must have heard of each.
 	for _, replica := range replicas {
-		if err := awaitAll(ctx, c.nodes, fmt.Sprintf("[%s %d ", loopback, replica.home.port), "CLUSTER", "SLOTS"); err != nil {
+		listed := fmt.Sprintf("[%s %d ", loopback, replica.folder.port)
+		if err := awaitReplies(ctx, c.nodes, listed, "CLUSTER", "SLOTS"); err != nil {
 			return err
 		}
 	}
-	return awaitAll(ctx, c.nodes, "cluster_state:ok", "CLUSTER", "INFO")
+	return awaitReplies(ctx, c.nodes, "cluster_state:ok", "CLUSTER", "INFO")
 }
 
 // join starts one more node and introduces it to each of the others, which is quicker than gossip.
@@ -64,15 +65,18 @@ func (c *Cluster) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.addNode(ctx, "cluster-enabled yes", "cluster-replica-validity-factor 0", "cluster-announce-ip "+loopback,
-		fmt.Sprint("cluster-port ", busPort), fmt.Sprint("cluster-node-timeout ", failureTimeoutMillis)); err != nil {
+	config := []string{
+		"cluster-enabled yes", "cluster-replica-validity-factor 0", "cluster-announce-ip " + loopback,
+		fmt.Sprint("cluster-port ", busPort), fmt.Sprint("cluster-node-timeout ", failureTimeoutMillis),
+	}
+	if err := c.addNode(ctx, config...); err != nil {
 		return err
 	}
 	others, node := c.nodes[:len(c.nodes)-1], c.nodes[len(c.nodes)-1]
-	if err := node.says(ctx, "OK", "CLUSTER", "SET-CONFIG-EPOCH", len(c.nodes)); err != nil {
+	if err := node.expectReply(ctx, "OK", "CLUSTER", "SET-CONFIG-EPOCH", len(c.nodes)); err != nil {
 		return err
 	}
-	return awaitAll(ctx, others, "OK", "CLUSTER", "MEET", loopback, node.home.port, busPort)
+	return awaitReplies(ctx, others, "OK", "CLUSTER", "MEET", loopback, node.folder.port, busPort)
 }
 
 // URL names every node.
@@ -82,7 +86,7 @@ func (c *Cluster) URL() string { return c.url(c.nodes, "cluster=true") }
 // frozen, it waits for the failover.
 func (c *Cluster) Master(ctx context.Context, key string) (*Redis, error) {
 	return c.awaitMaster(ctx, c.nodes, func(ctx context.Context, witness, node *Redis) error {
-		if err := witness.says(ctx, "cluster_state:ok", "CLUSTER", "INFO"); err != nil {
+		if err := witness.expectReply(ctx, "cluster_state:ok", "CLUSTER", "INFO"); err != nil {
 			return err
 		}
 		return witness.mapsKeyTo(ctx, key, node)
@@ -96,7 +100,8 @@ func (r *Redis) mapsKeyTo(ctx context.Context, key string, node *Redis) error {
 	if err != nil {
 		return err
 	}
-	ranges, err := client.ClusterSlots(ctx).Result() //nolint:staticcheck // Clients route by this command, so its answer is the one that counts.
+	//nolint:staticcheck // The command is deprecated, but go-redis routes by it, so its answer is the one that counts.
+	ranges, err := client.ClusterSlots(ctx).Result()
 	if err != nil {
 		return err
 	}

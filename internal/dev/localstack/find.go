@@ -57,7 +57,7 @@ func toolDirs() []string {
 		roots = append(roots, filepath.Dir(filepath.Dir(self)))
 	}
 	for _, root := range roots {
-		tools, _ := os.ReadDir(filepath.Join(root, ".tools")) // Most machines need none.
+		tools, _ := os.ReadDir(filepath.Join(root, ".tools")) // The folder may well be missing.
 		for _, tool := range tools {
 			dirs = append(dirs, filepath.Join(root, ".tools", tool.Name(), "bin"))
 		}

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// privateDir creates dir for its owner alone and returns its absolute path.
+// privateDir creates dir so that only its owner can enter it, and returns its absolute path.
 func privateDir(dir string) (string, error) {
 	if dir == "" {
 		return "", errors.New("no folder (Dir) is set")
@@ -22,40 +22,43 @@ func privateDir(dir string) (string, error) {
 	return filepath.Abs(dir)
 }
 
-// home is a server's folder with the address and password kept in it.
-type home struct {
+// serverFolder is a server's folder, together with the port and password that are saved in it for the next start.
+type serverFolder struct {
 	dir      string
 	port     int
 	password string
 }
 
-// openHome makes sure that the named server is not running in dir before it changes anything there.
-func openHome(ctx context.Context, dir, server string) (h home, err error) {
-	if h.dir, err = privateDir(dir); err != nil {
-		return h, err
-	}
-	pidFile, err := claimPIDFile(ctx, h.dir, server)
+// openFolder reads the port and password saved in dir, or chooses and saves new ones.
+// It fails without changing anything if the named server is already running there.
+func openFolder(ctx context.Context, dir, server string) (f serverFolder, err error) {
+	f.dir, err = privateDir(dir)
 	if err != nil {
-		return h, err
+		return f, err
+	}
+	pidFile, err := claimPIDFile(ctx, f.dir, server)
+	if err != nil {
+		return f, err
 	}
 	defer pidFile.Close()
-	if h.password, err = h.read("password"); err != nil {
-		return h, err
+	f.password, err = f.read("password")
+	if err != nil {
+		return f, err
 	}
-	if h.password == "" {
-		h.password = rand.Text()
-		if err := h.write("password", h.password); err != nil {
-			return h, err
+	if f.password == "" {
+		f.password = rand.Text()
+		if err := f.write("password", f.password); err != nil {
+			return f, err
 		}
 	}
-	h.port, err = h.choosePort()
-	return h, err
+	f.port, err = f.choosePort()
+	return f, err
 }
 
 // choosePort keeps the last run's port while it is free, so that addresses
-// pasted into another terminal stay good.
-func (h home) choosePort() (int, error) {
-	saved, err := h.read("port")
+// pasted into another terminal still work.
+func (f serverFolder) choosePort() (int, error) {
+	saved, err := f.read("port")
 	if err != nil {
 		return 0, err
 	}
@@ -66,17 +69,17 @@ func (h home) choosePort() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return port, h.write("port", strconv.Itoa(port))
+	return port, f.write("port", strconv.Itoa(port))
 }
 
-func (h home) read(name string) (string, error) {
-	content, err := os.ReadFile(filepath.Join(h.dir, name))
+func (f serverFolder) read(name string) (string, error) {
+	content, err := os.ReadFile(filepath.Join(f.dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
 	return strings.TrimSpace(string(content)), err
 }
 
-func (h home) write(name, content string) error {
-	return os.WriteFile(filepath.Join(h.dir, name), []byte(content+"\n"), 0o600)
+func (f serverFolder) write(name, content string) error {
+	return os.WriteFile(filepath.Join(f.dir, name), []byte(content+"\n"), 0o600)
 }

@@ -78,7 +78,8 @@ func TestRedisArgsOverrideDefaults(t *testing.T) {
 
 func TestFailedStartQuotesTheLog(t *testing.T) {
 	t.Parallel()
-	_, err := localstack.StartRedis(t.Context(), localstack.RedisOptions{Dir: t.TempDir(), Args: []string{"--no-such-setting", "1"}})
+	opts := localstack.RedisOptions{Dir: t.TempDir(), Args: []string{"--no-such-setting", "1"}}
+	_, err := localstack.StartRedis(t.Context(), opts)
 	wantError(t, err, "no-such-setting")
 }
 

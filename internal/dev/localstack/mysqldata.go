@@ -55,7 +55,8 @@ func rootArgs() []string {
 	return nil
 }
 
-// ensureData builds dataDir unless it exists.
+// ensureData initialises dataDir unless it exists. With fast, it copies a template from the user's cache,
+// and initialises that template first if there is none for this server version and these settings.
 func (p mysqlProgram) ensureData(ctx context.Context, dataDir string, fast bool) error {
 	initialise := func(dir string) error { return p.initialise(ctx, dir, fast) }
 	cache, err := os.UserCacheDir()
@@ -105,11 +106,13 @@ func (p mysqlProgram) initialise(ctx context.Context, dataDir string, fast bool)
 	program, args := p.path, slices.Concat(p.args(dataDir, fast), rootArgs(), []string{"--initialize-insecure"})
 	if p.isMariaDB() {
 		var err error
-		if program, err = p.mariaDBInstaller(); err != nil {
+		program, err = p.mariaDBInstaller()
+		if err != nil {
 			return err
 		}
-		// The installer is a shell script that splits a path at its spaces.
-		args = append(p.args("./", fast), "--auth-root-authentication-method=socket", "--skip-test-db", "--skip-name-resolve")
+		// The installer is a shell script that splits a path at its spaces, so it is given a relative one.
+		args = append(p.args("./", fast),
+			"--auth-root-authentication-method=socket", "--skip-test-db", "--skip-name-resolve")
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = dataDir

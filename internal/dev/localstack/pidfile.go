@@ -9,10 +9,12 @@ import (
 	"syscall"
 )
 
-// claimPIDFile locks the file for a child to inherit. The lock lasts exactly
-// as long as that child, so a recorded id is trusted only while the lock is
-// held, and a reused id is never killed. A holder whose parent has died is a
-// leftover and is removed.
+// claimPIDFile opens and locks NAME.pid in dir. The caller passes the open file to the child that it starts,
+// so the lock is held for exactly as long as that child lives.
+//
+// If the file is locked already, the process recorded in it is still running. That process is killed if its parent
+// has died, and otherwise the claim fails. The id in an unlocked file is ignored, because the system may have given
+// it to an unrelated process since.
 func claimPIDFile(ctx context.Context, dir, name string) (*os.File, error) {
 	path := filepath.Join(dir, name+".pid")
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
@@ -27,7 +29,8 @@ func claimPIDFile(ctx context.Context, dir, name string) (*os.File, error) {
 		if _, err := fmt.Fscan(io.NewSectionReader(file, 0, 64), &child, &parent); err != nil || child <= 1 {
 			return fmt.Errorf("%s is locked by an unknown process", path)
 		}
-		inUse := fmt.Errorf("it is already running as process %d, started by process %d: stop that first (see %s)", child, parent, path)
+		inUse := fmt.Errorf("it is already running as process %d, started by process %d: stop that first (see %s)",
+			child, parent, path)
 		switch {
 		case !alive(parent):
 			killGroup(child)
@@ -50,5 +53,5 @@ func recordPIDs(file *os.File, child int) error {
 
 func alive(pid int) bool { return syscall.Kill(pid, 0) == nil }
 
-// killGroup also reaches what the leader forked, such as a Redis snapshot writer.
+// killGroup kills a process and those that it forked, such as the one with which Redis writes a snapshot.
 func killGroup(leader int) { _ = syscall.Kill(-leader, syscall.SIGKILL) }

@@ -22,4 +22,5 @@ func poll(ctx context.Context, check func(context.Context) error) error {
 	return err
 }
 
+// giveUp wraps an error so that poll returns it at once instead of trying again.
 func giveUp(err error) error { return backoff.Permanent(err) }

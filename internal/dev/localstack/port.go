@@ -9,8 +9,8 @@ import (
 	"sync"
 )
 
-// Ports come from below the range that systems give to outgoing connections,
-// so that none of those takes a killed server's port before it starts again.
+// Ports come from below the range that systems give to outgoing connections.
+// Otherwise such a connection could take a killed server's port before the server starts again.
 const (
 	firstPort    = 12000
 	lastPort     = 32000

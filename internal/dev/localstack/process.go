@@ -49,7 +49,7 @@ type Process struct {
 	last *run
 }
 
-// run is one life of a Process. err is set before done closes.
+// run is a Process from one start until it exits. err is set before done closes.
 type run struct {
 	process *os.Process
 	done    chan struct{}
@@ -63,7 +63,8 @@ func StartProcess(ctx context.Context, opts ProcessOptions) (*Process, error) {
 		opts.Name = filepath.Base(opts.Path)
 	}
 	var err error
-	if opts.Dir, err = privateDir(opts.Dir); err != nil {
+	opts.Dir, err = privateDir(opts.Dir)
+	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", opts.Name, err)
 	}
 	p := &Process{opts: opts}
@@ -126,7 +127,8 @@ func (p *Process) spawn(ctx context.Context) error {
 		return err
 	}
 	p.last = r
-	// Without the record a leftover is reported instead of removed, which is no reason to fail now.
+	// The start has succeeded even if this fails. The only cost is that, should the child outlive this process,
+	// the next start reports it instead of killing it.
 	_ = recordPIDs(pidFile, r.process.Pid)
 	return nil
 }
@@ -135,7 +137,7 @@ func launch(cmd *exec.Cmd) (*run, error) {
 	r := &run{done: make(chan struct{})}
 	started := make(chan error)
 	go func() {
-		// Linux sends the parent-death signal when the starting thread ends, so keep it.
+		// Linux kills the child when the thread that started it ends, so that thread is kept until the child exits.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := cmd.Start()
@@ -164,7 +166,7 @@ func (r *run) exited() bool {
 	}
 }
 
-// signal can fail only for a process that has exited, which needs no signal.
+// signal ignores the error, because sending fails only if the process has already exited.
 func (r *run) signal(sig os.Signal) { _ = r.process.Signal(sig) }
 
 func (r *run) kill() {
@@ -178,7 +180,7 @@ func (r *run) kill() {
 func (p *Process) Kill() { p.current().kill() }
 
 // Stop sends SIGTERM and waits. It kills a process that outlasts stopTimeout.
-// Wait tells how the process ended.
+// Call Wait afterwards to learn how the process ended.
 func (p *Process) Stop() {
 	r := p.current()
 	r.signal(syscall.SIGTERM)

@@ -46,7 +46,8 @@ func TestLeftoverOfADeadParentIsRemoved(t *testing.T) {
 	leftover := start(t, sleeper(dir))
 	deadParent := exec.CommandContext(t.Context(), "true")
 	check(t, deadParent.Run())
-	check(t, os.WriteFile(filepath.Join(dir, "sleep.pid"), fmt.Appendln(nil, leftover.PID(), deadParent.Process.Pid), 0o600))
+	pids := fmt.Appendln(nil, leftover.PID(), deadParent.Process.Pid)
+	check(t, os.WriteFile(filepath.Join(dir, "sleep.pid"), pids, 0o600))
 
 	start(t, sleeper(dir))
 	wantError(t, leftover.Wait(t.Context()), "killed")

@@ -24,7 +24,7 @@ type RedisOptions struct {
 // Redis is a private server that asks for a password.
 type Redis struct {
 	*Process
-	home home
+	folder serverFolder
 	// tls is nil for a server that speaks plain TCP.
 	tls *tls.Config
 }
@@ -33,18 +33,18 @@ var durableRedis = []string{"appendonly yes", "appendfsync always", `save ""`, "
 
 // StartRedis starts the server that SNAPUP_REDIS_SERVER names, or else the installed one.
 func StartRedis(ctx context.Context, opts RedisOptions) (*Redis, error) {
-	h, err := openHome(ctx, opts.Dir, "redis")
+	f, err := openFolder(ctx, opts.Dir, "redis")
 	if err != nil {
 		return nil, fmt.Errorf("start redis: %w", err)
 	}
-	r := &Redis{home: h}
+	r := &Redis{folder: f}
 	if err := r.launch(ctx, durableRedis, opts.Args); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-// launch passes config in a file, because any user can read a command line.
+// launch starts the server. The password and config go in a file, because any user can read a command line.
 func (r *Redis) launch(ctx context.Context, config, args []string) error {
 	path, err := findServer("SNAPUP_REDIS_SERVER", "redis-server", "valkey-server")
 	if err != nil {
@@ -54,22 +54,22 @@ func (r *Redis) launch(ctx context.Context, config, args []string) error {
 	if r.tls != nil {
 		port = "port 0\ntls-port "
 	}
-	own := []string{"bind " + loopback, port + strconv.Itoa(r.home.port), "requirepass " + r.home.password}
-	if err := r.home.write("redis.conf", strings.Join(append(own, config...), "\n")); err != nil {
+	own := []string{"bind " + loopback, port + strconv.Itoa(r.folder.port), "requirepass " + r.folder.password}
+	if err := r.folder.write("redis.conf", strings.Join(append(own, config...), "\n")); err != nil {
 		return fmt.Errorf("start redis: %w", err)
 	}
 	r.Process, err = StartProcess(ctx, ProcessOptions{
-		Name: "redis", Path: path, Dir: r.home.dir, Ready: r.ping,
+		Name: "redis", Path: path, Dir: r.folder.dir, Ready: r.ping,
 		Args: append([]string{"./redis.conf"}, args...),
 	})
 	return err
 }
 
 // Addr is the server's host:port.
-func (r *Redis) Addr() string { return loopbackAddr(r.home.port) }
+func (r *Redis) Addr() string { return loopbackAddr(r.folder.port) }
 
 // Password is the default user's password.
-func (r *Redis) Password() string { return r.home.password }
+func (r *Redis) Password() string { return r.folder.password }
 
 // URL is the server's address with its password, as SNAPUP_REDIS_URL takes it.
 func (r *Redis) URL() string { return r.urlFor("", r.Password()) + "/0" }
@@ -89,7 +89,7 @@ func (r *Redis) Client() *redis.Client {
 	})
 }
 
-// ping speaks the protocol itself because go-redis logs every failed dial.
+// ping writes the commands to a plain connection, because go-redis would log every failed dial during a start.
 func (r *Redis) ping(ctx context.Context) error {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", r.Addr())
 	if err != nil {

@@ -16,10 +16,10 @@ const (
 	// ACLUser is the user that RedisSetOptions.ACLUser creates.
 	ACLUser = "snapup"
 	// failureTimeoutMillis is how long a node is silent before it counts as failed.
-	// Much less, and a loaded machine causes failovers of its own.
+	// With a much shorter time, a busy machine would cause failovers that no test asked for.
 	failureTimeoutMillis = 2000
-	// askTimeout keeps a frozen node from holding up a question to the others.
-	askTimeout = time.Second
+	// sendTimeout keeps a frozen node from delaying the commands that go to the others.
+	sendTimeout = time.Second
 )
 
 // RedisSetOptions describe a Sentinel set or a Cluster.
@@ -37,7 +37,7 @@ type RedisSetOptions struct {
 // redisSet is what a Sentinel set and a Cluster have in common.
 type redisSet struct {
 	opts           RedisSetOptions
-	home           home
+	folder         serverFolder
 	tls            *tls.Config
 	user, password string
 	// shared is the configuration of data nodes and sentinels alike.
@@ -59,13 +59,14 @@ func (s *redisSet) build(ctx context.Context, opts RedisSetOptions, assemble fun
 
 func (s *redisSet) prepare(ctx context.Context, opts RedisSetOptions) (err error) {
 	s.opts = opts
-	if s.home, err = openHome(ctx, opts.Dir, "redis"); err != nil {
+	s.folder, err = openFolder(ctx, opts.Dir, "redis")
+	if err != nil {
 		return err
 	}
-	if exists(filepath.Join(s.home.dir, "node-0")) {
-		return fmt.Errorf("%s has held a set before: use an empty folder", s.home.dir)
+	if exists(filepath.Join(s.folder.dir, "node-0")) {
+		return fmt.Errorf("%s has held a set before: use an empty folder", s.folder.dir)
 	}
-	s.password = s.home.password
+	s.password = s.folder.password
 	if opts.ACLUser {
 		s.user, s.password = ACLUser, rand.Text()
 		s.shared = append(s.shared, fmt.Sprintf("user %s on >%s ~* &* +@all", s.user, s.password))
@@ -74,13 +75,13 @@ func (s *redisSet) prepare(ctx context.Context, opts RedisSetOptions) (err error
 		s.shared = append(s.shared,
 			"tls-cert-file ../"+caFileName, "tls-ca-cert-file ../"+caFileName, "tls-key-file ../"+keyFileName,
 			"tls-auth-clients no", "tls-replication yes", "tls-cluster yes")
-		s.tls, err = issueCertificate(s.home)
+		s.tls, err = issueCertificate(s.folder)
 	}
 	return err
 }
 
 func (s *redisSet) startMember(ctx context.Context, name string, config, args []string) (*Redis, error) {
-	dir, err := privateDir(filepath.Join(s.home.dir, name))
+	dir, err := privateDir(filepath.Join(s.folder.dir, name))
 	if err != nil {
 		return nil, err
 	}
@@ -88,13 +89,16 @@ func (s *redisSet) startMember(ctx context.Context, name string, config, args []
 	if err != nil {
 		return nil, err
 	}
-	member := &Redis{home: home{dir: dir, port: port, password: s.home.password}, tls: s.tls}
+	member := &Redis{folder: serverFolder{dir: dir, port: port, password: s.folder.password}, tls: s.tls}
 	return member, member.launch(ctx, slices.Concat(s.shared, config), args)
 }
 
 func (s *redisSet) addNode(ctx context.Context, config ...string) error {
-	replication := []string{"masterauth " + s.home.password, "repl-diskless-sync-delay 0", "repl-ping-replica-period 1"}
-	node, err := s.startMember(ctx, fmt.Sprintf("node-%d", len(s.nodes)), slices.Concat(durableRedis, replication, config), s.opts.Args)
+	replication := []string{
+		"masterauth " + s.folder.password, "repl-diskless-sync-delay 0", "repl-ping-replica-period 1",
+	}
+	name := fmt.Sprintf("node-%d", len(s.nodes))
+	node, err := s.startMember(ctx, name, slices.Concat(durableRedis, replication, config), s.opts.Args)
 	if err == nil {
 		s.nodes = append(s.nodes, node)
 	}
@@ -109,7 +113,7 @@ func (s *redisSet) CAFile() string {
 	if s.tls == nil {
 		return ""
 	}
-	return filepath.Join(s.home.dir, caFileName)
+	return filepath.Join(s.folder.dir, caFileName)
 }
 
 // Kill ends every process of the set.
@@ -128,15 +132,20 @@ func (s *redisSet) url(entries []*Redis, query string) string {
 	return strings.Join(parts, "&")
 }
 
-// awaitMaster waits until one of witnesses names a node that answers as a master.
-func (s *redisSet) awaitMaster(ctx context.Context, witnesses []*Redis, names func(ctx context.Context, witness, node *Redis) error) (*Redis, error) {
+// masterCheck returns nil if witness, which is a sentinel or a Cluster node, takes node for the master.
+type masterCheck func(ctx context.Context, witness, node *Redis) error
+
+// awaitMaster waits for a node that calls itself a master, and that at least one of witnesses confirms.
+func (s *redisSet) awaitMaster(ctx context.Context, witnesses []*Redis, confirm masterCheck) (*Redis, error) {
 	var master *Redis
 	err := poll(ctx, func(context.Context) error {
-		for _, master = range s.nodes {
-			if master.says(ctx, "role:master", "INFO", "replication") != nil {
+		for _, node := range s.nodes {
+			if node.expectReply(ctx, "role:master", "INFO", "replication") != nil {
 				continue
 			}
-			if slices.ContainsFunc(witnesses, func(witness *Redis) bool { return names(ctx, witness, master) == nil }) {
+			confirms := func(witness *Redis) bool { return confirm(ctx, witness, node) == nil }
+			if slices.ContainsFunc(witnesses, confirms) {
+				master = node
 				return nil
 			}
 		}
@@ -148,21 +157,21 @@ func (s *redisSet) awaitMaster(ctx context.Context, witnesses []*Redis, names fu
 	return master, nil
 }
 
-// ask sends one command on a connection of its own.
-func (r *Redis) ask(ctx context.Context, command ...any) (any, error) {
+// send runs one command on a connection of its own.
+func (r *Redis) send(ctx context.Context, command ...any) (any, error) {
 	if !r.Running() {
 		return nil, fmt.Errorf("%s is not running", r.Addr())
 	}
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	client := r.Client()
 	defer client.Close()
 	return client.Do(ctx, command...).Result()
 }
 
-// says checks that the reply to a command, as fmt prints it, contains want.
-func (r *Redis) says(ctx context.Context, want string, command ...any) error {
-	reply, err := r.ask(ctx, command...)
+// expectReply sends a command, and returns an error unless the reply, as fmt prints it, contains want.
+func (r *Redis) expectReply(ctx context.Context, want string, command ...any) error {
+	reply, err := r.send(ctx, command...)
 	if err != nil {
 		return fmt.Errorf("%v on %s: %w", command, r.Addr(), err)
 	}
@@ -172,10 +181,11 @@ func (r *Redis) says(ctx context.Context, want string, command ...any) error {
 	return nil
 }
 
-// awaitAll repeats a command on each of members until its reply contains want.
-func awaitAll(ctx context.Context, members []*Redis, want string, command ...any) error {
+// awaitReplies repeats a command on each of members until its reply contains want.
+func awaitReplies(ctx context.Context, members []*Redis, want string, command ...any) error {
 	for _, member := range members {
-		if err := poll(ctx, func(ctx context.Context) error { return member.says(ctx, want, command...) }); err != nil {
+		check := func(ctx context.Context) error { return member.expectReply(ctx, want, command...) }
+		if err := poll(ctx, check); err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,9 @@ func failOver(t *testing.T, client redis.UniversalClient, replicas int, master f
 	direct := old.Client()
 	defer direct.Close()
 	check(t, direct.Set(ctx, "key", "replicated", 0).Err())
-	testkit.Eventually(t, "the replicas have the key", func() bool { return direct.Wait(ctx, replicas, time.Second).Val() == int64(replicas) })
+	testkit.Eventually(t, "the replicas have the key", func() bool {
+		return direct.Wait(ctx, replicas, time.Second).Val() == int64(replicas)
+	})
 
 	old.Kill()
 	promoted, err := master()
@@ -49,7 +51,9 @@ func failOver(t *testing.T, client redis.UniversalClient, replicas int, master f
 	}
 	successor := promoted.Client()
 	defer successor.Close()
-	testkit.Eventually(t, "the new master serves the key", func() bool { return successor.Get(ctx, "key").Val() == "replicated" })
+	testkit.Eventually(t, "the new master serves the key", func() bool {
+		return successor.Get(ctx, "key").Val() == "replicated"
+	})
 	check(t, old.Start(ctx))
 	testkit.Eventually(t, "the old master rejoins as a replica", func() bool {
 		return strings.Contains(direct.Info(ctx, "replication").Val(), "master_link_status:up")

@@ -32,19 +32,19 @@ func (s *Sentinel) assemble(ctx context.Context) error {
 	if err := s.addNode(ctx); err != nil {
 		return err
 	}
-	master := fmt.Sprint(loopback, " ", s.nodes[0].home.port)
+	master := fmt.Sprint(loopback, " ", s.nodes[0].folder.port)
 	for range sentinelReplicas {
 		if err := s.addNode(ctx, "replicaof "+master); err != nil {
 			return err
 		}
 	}
-	// Sentinels look for replicas at once and then only every 10 s, so these come first.
-	if err := awaitAll(ctx, s.nodes[1:], "master_link_status:up", "INFO", "replication"); err != nil {
+	// Sentinels look for replicas when they start and then only every 10 s, so the replicas must be ready first.
+	if err := awaitReplies(ctx, s.nodes[1:], "master_link_status:up", "INFO", "replication"); err != nil {
 		return err
 	}
 	config := []string{
 		fmt.Sprintf("sentinel monitor %s %s %d", SentinelMasterName, master, sentinelQuorum),
-		fmt.Sprintf("sentinel auth-pass %s %s", SentinelMasterName, s.home.password),
+		fmt.Sprintf("sentinel auth-pass %s %s", SentinelMasterName, s.folder.password),
 		fmt.Sprintf("sentinel down-after-milliseconds %s %d", SentinelMasterName, failureTimeoutMillis),
 		fmt.Sprintf("sentinel failover-timeout %s %d", SentinelMasterName, failoverTimeoutMillis),
 		fmt.Sprintf("sentinel parallel-syncs %s %d", SentinelMasterName, sentinelReplicas),
@@ -56,10 +56,11 @@ func (s *Sentinel) assemble(ctx context.Context) error {
 		}
 		s.sentinels = append(s.sentinels, sentinel)
 	}
-	return awaitAll(ctx, s.sentinels, fmt.Sprintf("slaves=%d,sentinels=%d", sentinelReplicas, sentinelCount), "INFO", "sentinel")
+	allFound := fmt.Sprintf("slaves=%d,sentinels=%d", sentinelReplicas, sentinelCount)
+	return awaitReplies(ctx, s.sentinels, allFound, "INFO", "sentinel")
 }
 
-// URL names the sentinels. Its user and password are good on the data nodes too.
+// URL names the sentinels. Its user and password work on the data nodes too.
 func (s *Sentinel) URL() string { return s.url(s.sentinels, "master_name="+SentinelMasterName) }
 
 // Sentinels are the three watching processes.
@@ -68,6 +69,7 @@ func (s *Sentinel) Sentinels() []*Redis { return slices.Clone(s.sentinels) }
 // Master is the current master. After the master is killed or frozen, it waits for the failover.
 func (s *Sentinel) Master(ctx context.Context) (*Redis, error) {
 	return s.awaitMaster(ctx, s.sentinels, func(ctx context.Context, sentinel, node *Redis) error {
-		return sentinel.says(ctx, fmt.Sprint(node.home.port), "SENTINEL", "GET-MASTER-ADDR-BY-NAME", SentinelMasterName)
+		port := fmt.Sprint(node.folder.port)
+		return sentinel.expectReply(ctx, port, "SENTINEL", "GET-MASTER-ADDR-BY-NAME", SentinelMasterName)
 	})
 }

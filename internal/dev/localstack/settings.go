@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// ForgetSettings removes the SNAPUP_ variables from this process, all but those that choose the server programs.
-// The shell's can then neither change a child's defaults nor point it at someone's real servers.
+// ForgetSettings removes the SNAPUP_ variables from this process, except the two that choose the server programs.
+// Children would otherwise inherit them from the user's shell, and might connect to the user's real servers.
 func ForgetSettings() {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")

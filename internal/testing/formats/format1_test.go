@@ -131,7 +131,8 @@ func (f *format1) loadMySQL(dsn string) {
 	exec(`UPDATE tb_order_deadline SET pay_by = pay_by + INTERVAL ? SECOND`, int64(time.Since(f.MadeAt).Seconds()))
 	// The API shows only this month's check-ins, so the one in the fixture moves to today.
 	today := time.Now()
-	exec(`UPDATE tb_sign SET year = ?, month = ?, date = ?`, today.Year(), int(today.Month()), today.Format(time.DateOnly))
+	exec(`UPDATE tb_sign SET year = ?, month = ?, date = ?`,
+		today.Year(), int(today.Month()), today.Format(time.DateOnly))
 }
 
 func (f *format1) loadRedis(client *redis.Client) {
@@ -195,7 +196,8 @@ func (f *format1) checkAccounts() {
 	expect(f.t, "the merchant's shops", f.call("merchant", "GET /user/me"), struct{ ShopIDs []int64 }{[]int64{f.Shop}})
 
 	reader := f.People["reader"]
-	login := f.api.Call(apptest.Nobody, "POST /user/login", apptest.Fields{"phone": reader.Phone, "password": f.Password})
+	credentials := apptest.Fields{"phone": reader.Phone, "password": f.Password}
+	login := f.api.Call(apptest.Nobody, "POST /user/login", credentials)
 	again := apptest.Person{Token: apptest.Data[string](login)}
 	expect(f.t, "the login by password", f.api.Call(again, "GET /user/me", nil), identified{int64(reader.ID)})
 

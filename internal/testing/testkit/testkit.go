@@ -15,14 +15,15 @@ const (
 	eventuallyInterval = 10 * time.Millisecond
 )
 
-// libraryGoroutines are fasthttp's clock, and its cleaner, which notices a stop only when it next wakes.
+// libraryGoroutines outlive a stopped fasthttp server and are not leaks. The first updates the Date header and never
+// ends. The second removes idle workers, and notices the stop only when it next wakes.
 var libraryGoroutines = []goleak.Option{
 	goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.updateServerDate.func1"),
 	goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*workerPool).Start.func2"),
 }
 
-// Main is the TestMain of a package that uses this one. After the tests it
-// stops the shared MySQL and fails the run if a goroutine leaked.
+// Main must be called by the TestMain of every package that uses testkit's servers. It runs the tests,
+// stops the shared MySQL and fails the run if a goroutine leaked. leaks can name goroutines to ignore.
 func Main(m *testing.M, leaks ...goleak.Option) {
 	code := m.Run()
 	stopSharedMySQL()
