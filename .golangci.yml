@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
-  build-tags: [install]
+  build-tags: [long]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

@@ -3,20 +3,38 @@ LDFLAGS := -X snapup/internal/platform/config.Version=$(VERSION)
 GOLANGCI_LINT ?= .tools/golangci-lint
 PACKAGES ?= ./...
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+RACE ?= -race
 
-# Each package starts servers of its own, so few run at once. The test cache
-# cannot see which servers those are, so it is off.
-GO_TEST := go test -trimpath -count=1 -p 2 -timeout 20m
-TEST_IMPORTS := go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' $(PACKAGES)
+# Most tests wait for their servers rather than compute, so four packages run at once, with four tests each.
+# The test cache is off because it cannot tell which servers a test ran on, and vet is off because the linter runs it.
+# Without the GORACE setting, the race detector would sleep for a second at the end of each package.
+GO_TEST = CGO_ENABLED=$(if $(RACE),1,0) GORACE="atexit_sleep_ms=0 $$GORACE" \
+	go test $(RACE) -count=1 -vet=off -p 4 -parallel 4 -timeout 20m
+SETUP_TESTS = scripts/setup.sh test $(if $(RACE),race)
+
+# Packages start in the order given. In a whole run the slowest go first, so that none is left running alone at the end.
+SLOWEST_PACKAGES := ./web/browser ./internal/testing/topology ./internal/ops/drill
+TEST_PACKAGES = $(if $(filter ./...,$(PACKAGES)),$(SLOWEST_PACKAGES)) $(PACKAGES)
+# These are the packages whose tests start servers but no browser.
+STORAGE_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' $(PACKAGES) | \
+	awk '/snapup\/internal\/(testing\/testkit|dev\/localstack)/ && !/chromedp/ { print $$1 }')
+
+# scripts/setup.sh installs Redis 8.8 and MySQL 8.4 here.
+NEWER_BIN := $(CURDIR)/.tools/servers/newer/bin
+ON_NEWER_SERVERS := SNAPUP_REDIS_SERVER='$(NEWER_BIN)/redis-server' SNAPUP_MYSQL_SERVER='$(NEWER_BIN)/mysqld'
+# These cover the migrations, the released formats, the Lua scripts and the SQL of selling.
+# The skipped tests are crowds and failovers, which take long and use no further command or statement.
+NEWER_PACKAGES := ./internal/testing/... ./internal/commerce/... ./internal/ops/courseimport ./internal/platform/stream
+NEWER_SKIPPED := Failover|AStreamMoves|TenThousandBuyers|MadeUpTokens|RandomOperations
 
 SHELL := bash
 export CGO_ENABLED ?= 0
-# The linter then shares compiled packages with the build and the tests.
+# With the same flags everywhere, the linter, the build and the tests share Go's cache of compiled packages.
 export GOFLAGS += -trimpath
 # Where scripts/setup.sh puts programs that come from conda-forge.
 export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/shellcheck/bin:$(CURDIR)/.tools/nginx/bin
 
-.PHONY: help run build test test-storage test-install dist lint bench setup
+.PHONY: help run build test test-newer test-long test-storage test-install dist lint bench setup
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
@@ -28,17 +46,26 @@ run: build ## Start Redis, MySQL, the API and a worker, with a demo sale
 build: ## Write bin/api, bin/order-worker and bin/snapup
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
-test: ## Run every test; PACKAGES= and ARGS= narrow it
-	@scripts/setup.sh test
-	$(GO_TEST) $(PACKAGES) $(ARGS)
+test: ## Run all but the long tests, under the race detector; PACKAGES= and ARGS= narrow it
+	@$(SETUP_TESTS)
+	$(GO_TEST) $(TEST_PACKAGES) $(ARGS)
+
+test-newer: ## Run a selection of the tests on Redis 8.8 and MySQL 8.4
+	@$(SETUP_TESTS) newer
+	$(ON_NEWER_SERVERS) $(GO_TEST) -skip '$(NEWER_SKIPPED)' $(NEWER_PACKAGES) $(ARGS)
+
+test-long: ## Run every test, the long ones too, and then the storage tests again on Redis 8.8 and MySQL 8.4
+	@$(SETUP_TESTS) newer
+	$(GO_TEST) -tags long $(TEST_PACKAGES) $(ARGS)
+	$(ON_NEWER_SERVERS) $(GO_TEST) -tags long -skip Installed $(STORAGE_PACKAGES) $(ARGS)
 
 test-storage: ## Run the tests that use Redis or MySQL and no browser
-	@scripts/setup.sh test
-	$(GO_TEST) $$($(TEST_IMPORTS) | awk '/snapup\/internal\/(testing\/testkit|dev\/localstack)/ && !/chromedp/ { print $$1 }') $(ARGS)
+	@$(SETUP_TESTS)
+	$(GO_TEST) $(STORAGE_PACKAGES) $(ARGS)
 
 test-install: ## Run a sale from `go install` of the last commit, and one from this platform's archive
-	@scripts/setup.sh test
-	$(GO_TEST) -tags install -run Installed ./deploy $(ARGS)
+	@$(SETUP_TESTS)
+	$(GO_TEST) -tags long -run Installed ./deploy $(ARGS)
 
 dist: ## Write release archives and checksums to dist/; PLATFORMS= narrows it
 	scripts/dist.sh '$(VERSION)' dist $(PLATFORMS)
@@ -47,11 +74,12 @@ lint: ## Check the Go, shell and JavaScript sources
 	@scripts/setup.sh lint
 	$(GOLANGCI_LINT) run $(PACKAGES)
 	shellcheck scripts/*.sh .ci/run
-	cd web && npm ci --no-audit --no-fund && npm run lint
+	cd web && { [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund; }
+	cd web && npm run lint
 
 bench: build ## Measure speed on private servers; ARGS=--help lists the flags
 	@scripts/setup.sh bench
 	@go run -trimpath ./bench $(ARGS)
 
-setup: ## Install all that the other targets need
-	@scripts/setup.sh test lint bench
+setup: ## Install all that the other targets need, except the newer servers
+	@scripts/setup.sh test $(if $(RACE),race) lint bench

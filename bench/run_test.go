@@ -23,15 +23,13 @@ func report(t *testing.T, args ...string) string {
 	return text.String()
 }
 
-func TestEveryDefaultScenarioRuns(t *testing.T) {
-	got := report(t, "--backlog=2001", "--units=2000", "--sales=2", "--workers=2")
-	for _, s := range scenarios {
-		if !s.extra && !strings.Contains(got, "| "+s.title+" | Snapup |") {
-			t.Errorf("the report has no row for %s:\n%s", s.name, got)
+// The long tests run the other scenarios too.
+func TestPurchasesAreMeasuredAndFoundInMySQL(t *testing.T) {
+	got := report(t, "purchases")
+	for _, want := range []string{"| " + purchases.title + " | Snapup |", "100% of orders found in MySQL"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("the report lacks %q:\n%s", want, got)
 		}
-	}
-	if count := strings.Count(got, "100% of orders found in MySQL"); count != 4 {
-		t.Errorf("%d scenarios found all their orders, want 4:\n%s", count, got)
 	}
 }
 

@@ -1,4 +1,4 @@
-//go:build install
+//go:build long
 
 package deploy_test
 
@@ -34,7 +34,9 @@ func TestInstalledFromAClone(t *testing.T) {
 	clone, bin := t.TempDir(), t.TempDir()
 	runIn(t, clone, "git", "clone", "--quiet", "file://"+root, ".")
 	t.Setenv("GOBIN", bin)
-	t.Setenv("GOFLAGS", "-trimpath") // shares the build cache with the other targets
+	// These two settings let the build reuse the packages that `make build` has compiled.
+	t.Setenv("GOFLAGS", "-trimpath")
+	t.Setenv("CGO_ENABLED", "0")
 	runIn(t, clone, "go", "install", "./cmd/...")
 	tagOrCommit := runIn(t, clone, "git", "tag", "--points-at", "HEAD", "v[01].*")
 	if tagOrCommit == "" {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the programs that a make target needs, unless they are there already.
 #
-#   scripts/setup.sh run|test|lint|bench ...
+#   scripts/setup.sh run|test|race|newer|lint|bench ...
 #
 # Packages come from Homebrew, apt or conda-forge, whichever is usable first;
 # SNAPUP_INSTALLER=brew|apt|conda chooses one. conda-forge packages go to .tools/.
@@ -108,6 +108,14 @@ need_mysql() {
 	have mariadbd mysqld || install mysql "mariadb-server-core mariadb-client-core" mariadb mysql-server=8.4
 }
 
+# These go one level deeper than .tools/*/bin, where the usual search for a server would find them.
+need_newer_servers() {
+	local name=servers/newer
+	if [ ! -x "$tools/$name/bin/redis-server" ] || [ ! -x "$tools/$name/bin/mysqld" ]; then
+		from_conda $name redis-server=8.8 mysql-server=8.4
+	fi
+}
+
 need_chromium() {
 	have chromium chromium-browser google-chrome \
 		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
@@ -131,7 +139,7 @@ need_golangci_lint() {
 	ln -sf "$name/bin/golangci-lint" "$tools/golangci-lint"
 }
 
-[ $# -gt 0 ] || fail "say what to set up for: run, test, lint or bench"
+[ $# -gt 0 ] || fail "say what to set up for: run, test, race, newer, lint or bench"
 have go || fail "Go is missing: install the version that go.mod names, from https://go.dev/dl/"
 
 for purpose in "$@"; do
@@ -149,6 +157,11 @@ for purpose in "$@"; do
 		have mariadb-dump mysqldump || install mysql-client mariadb-client mariadb mysql-client=8.4
 		have wrk || install wrk wrk wrk wrk
 		;;
+	race)
+		# Go's race detector needs a C compiler.
+		have "$(go env CC)" || install gcc "gcc libc6-dev" gcc -
+		;;
+	newer) need_newer_servers ;;
 	lint)
 		need_golangci_lint
 		have npm || install node "nodejs npm" node nodejs
@@ -159,6 +172,6 @@ for purpose in "$@"; do
 		need_mysql
 		have wrk || install wrk wrk wrk wrk
 		;;
-	*) fail "'$purpose' is not one of run, test, lint and bench" ;;
+	*) fail "'$purpose' is not one of run, test, race, newer, lint and bench" ;;
 	esac
 done

@@ -25,12 +25,23 @@ func snapup(t *testing.T, dir string, env []string, args ...string) (stdout, std
 	return string(output), complaints.String(), err
 }
 
-func TestEveryFaultLosesNothing(t *testing.T) {
+// The short drill has a fault of each family. The long tests run every kind.
+func TestAShortDrillLosesNothing(t *testing.T) {
 	t.Parallel()
+	kinds := []string{
+		"kill-api", "kill-worker", "kill-redis", "kill-mysql", "lose-script-reply", "lose-commit-reply",
+		"wipe-redis+stopped", "old-snapshot+behind",
+	}
+	checkDrillLosesNothing(t, len(kinds), "--kinds="+strings.Join(kinds, ","))
+}
+
+// checkDrillLosesNothing runs a drill whose flags choose kindCount kinds of fault.
+func checkDrillLosesNothing(t *testing.T, kindCount int, flags ...string) {
 	// Were these inherited, the APIs would refuse to start, or put their caches in the user's Redis.
 	usersRedis := testkit.Redis(t)
 	env := []string{"SNAPUP_REDIS_URL=" + usersRedis.URL(), "SNAPUP_CACHE_REDIS_URL=" + usersRedis.URL(), "SNAPUP_BACKLOG_LIMIT=0"}
-	stdout, stderr, err := snapup(t, testkit.Binaries(t), env, "drill", "--json", "--seed=1", "--outage=6s", "--rate=300")
+	args := append([]string{"drill", "--json", "--seed=1", "--outage=6s", "--rate=300"}, flags...)
+	stdout, stderr, err := snapup(t, testkit.Binaries(t), env, args...)
 	var report drill.Report
 	if json.Unmarshal([]byte(stdout), &report) != nil {
 		t.Fatalf("no report: %v\n%s", err, stderr)
@@ -43,8 +54,8 @@ func TestEveryFaultLosesNothing(t *testing.T) {
 	if total := report.Total; len(report.Problems) > 0 || total.Stored != total.Acknowledged || report.OK != (err == nil) {
 		t.Fatalf("the drill failed: %v\n%s", err, stderr)
 	}
-	if len(report.Faults) != len(drill.KindNames()) {
-		t.Errorf("%d faults were injected, not one of each of the %d kinds", len(report.Faults), len(drill.KindNames()))
+	if len(report.Faults) != kindCount {
+		t.Errorf("%d faults were injected, not one of each of the %d kinds", len(report.Faults), kindCount)
 	}
 	for what, count := range map[string]int{
 		"sold-out sale": report.SoldOutSales, "audit": report.Audits, "paid order": report.Orders["paid"], "cancelled order": report.Orders["cancelled"],

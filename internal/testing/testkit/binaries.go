@@ -21,7 +21,8 @@ func Binaries(t testing.TB) string {
 	return dir
 }
 
-// Every package builds into the same folder, so only the first pays for linking.
+// buildBinaries uses one locked folder for the tests of every package. The go command leaves a program alone
+// if it is up to date, so only the first package has to wait for the linker.
 var buildBinaries = sync.OnceValues(func() (string, error) {
 	root, err := localstack.ProjectRoot()
 	if err != nil {
@@ -41,6 +42,8 @@ var buildBinaries = sync.OnceValues(func() (string, error) {
 	}
 	build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-o", dir, "./cmd/...")
 	build.Dir = root
+	// The race detector turns cgo on for the tests. The programs are built without it, as a release is.
+	build.Env = append(build.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
 	}
