@@ -8,6 +8,7 @@ import (
 	"snapup/internal/app"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/mysqlx"
+	"snapup/internal/reviews/shop"
 )
 
 type tokenCommand struct {
@@ -26,7 +27,8 @@ func (c *tokenCommand) Run(ctx context.Context) error {
 	if err := mysqlx.Migrate(ctx, c.MySQLDSN); err != nil {
 		return err
 	}
-	user, err := account.Appoint(ctx, stores.DB, account.Appointment{Phone: c.Phone, Role: c.Role, ShopIDs: c.Shop})
+	appointment := account.Appointment{Phone: c.Phone, Role: c.Role, ShopIDs: c.Shop}
+	user, err := account.Appoint(ctx, stores.DB, shop.ExistingIDs, appointment)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/account/sms"
 	"snapup/internal/platform/concurrency"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/quota"
@@ -28,21 +27,27 @@ const (
 	passwordGuessPeriod = 15 * time.Minute
 )
 
-// Parts are what Accounts is made of.
-type Parts struct {
-	DB       *sqlx.DB
-	Redis    redis.UniversalClient
-	Sessions *Sessions
-	Roles    *Roles
+// CodeSender delivers a login code to a mainland China number, given as its 11 digits. Package sms has the senders.
+type CodeSender interface {
+	Send(ctx context.Context, phone, code string) error
+}
+
+// Dependencies are what Accounts needs from the rest of the program.
+type Dependencies struct {
+	DB        *sqlx.DB
+	Redis     redis.UniversalClient
+	Sessions  *Sessions
+	Roles     *Roles
+	FindShops ShopFinder
 	// Sender is nil when codes cannot be sent.
-	Sender sms.Sender
+	Sender CodeSender
 	// RevealCodes hands each code to whoever asks for it, which suits only a demo.
 	RevealCodes bool
 }
 
 // Accounts logs people in and keeps their profiles.
 type Accounts struct {
-	parts   Parts
+	deps    Dependencies
 	hashers *concurrency.Limiter
 
 	resends, codesOfPhone, codesOfAddress, codesOfAll quota.Quota
@@ -50,21 +55,21 @@ type Accounts struct {
 }
 
 // New checks the limits and makes the service.
-func New(parts Parts, limits Limits) (*Accounts, error) {
+func New(deps Dependencies, limits Limits) (*Accounts, error) {
 	err := cmp.Or(config.Positive("codes-per-phone", limits.CodesPerPhone), config.Positive("codes-per-hour", limits.CodesPerHour),
 		config.Positive("logins-per-address", limits.LoginsPerAddress))
 	if err != nil {
 		return nil, err
 	}
 	return &Accounts{
-		parts:            parts,
+		deps:             deps,
 		hashers:          newHashers(),
-		resends:          quota.New(parts.Redis, "code:resend", 1, resendInterval),
-		codesOfPhone:     quota.New(parts.Redis, "code:phone", limits.CodesPerPhone, 24*time.Hour),
-		codesOfAddress:   quota.New(parts.Redis, "code:address", limits.LoginsPerAddress, time.Hour),
-		codesOfAll:       quota.New(parts.Redis, "code", limits.CodesPerHour, time.Hour),
-		guessesOfPhone:   quota.New(parts.Redis, "password:phone", passwordGuesses, passwordGuessPeriod),
-		guessesOfAddress: quota.New(parts.Redis, "password:address", limits.LoginsPerAddress, time.Hour),
+		resends:          quota.New(deps.Redis, "code:resend", 1, resendInterval),
+		codesOfPhone:     quota.New(deps.Redis, "code:phone", limits.CodesPerPhone, 24*time.Hour),
+		codesOfAddress:   quota.New(deps.Redis, "code:address", limits.LoginsPerAddress, time.Hour),
+		codesOfAll:       quota.New(deps.Redis, "code", limits.CodesPerHour, time.Hour),
+		guessesOfPhone:   quota.New(deps.Redis, "password:phone", passwordGuesses, passwordGuessPeriod),
+		guessesOfAddress: quota.New(deps.Redis, "password:address", limits.LoginsPerAddress, time.Hour),
 	}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/platform/ident"
+	"snapup/internal/platform/mysqlx"
 )
 
 // A month's bitmap has a bit for each day, the first day highest, and then a bit that says it was loaded.
@@ -38,6 +39,13 @@ func bitmapKey(userID ident.User, day time.Time) string {
 type CheckInDay struct {
 	UserID ident.User `db:"user_id"`
 	Date   time.Time  `db:"date"`
+}
+
+// CheckInsOf returns every check-in of these users, each dated midnight UTC. The list of users must not be empty.
+// It also works on a database that has not been upgraded.
+func CheckInsOf(ctx context.Context, db sqlx.QueryerContext, userIDs []ident.User) (days []CheckInDay, err error) {
+	err = mysqlx.SelectIn(ctx, db, &days, `SELECT user_id, date FROM tb_sign WHERE user_id IN (?)`, userIDs)
+	return days, err
 }
 
 // Record stores check-ins from elsewhere, and drops the bitmaps that lack them.

@@ -41,7 +41,7 @@ func (a *Accounts) SendCode(ctx context.Context, typedPhone string, from netip.A
 	if err != nil {
 		return nil, err
 	}
-	if a.parts.Sender == nil {
+	if a.deps.Sender == nil {
 		return nil, errNoSender
 	}
 	if err := a.admitCode(ctx, phone, from); err != nil {
@@ -52,13 +52,13 @@ func (a *Accounts) SendCode(ctx context.Context, typedPhone string, from netip.A
 	defer cancel()
 	code, err := a.issueCode(sending, phone)
 	if err == nil {
-		err = a.parts.Sender.Send(sending, phone, code)
+		err = a.deps.Sender.Send(sending, phone, code)
 	}
 	if err != nil {
 		a.resends.Refill(ctx, phone)
 		return nil, fmt.Errorf("%w: %w", errNotSent, err)
 	}
-	if !a.parts.RevealCodes {
+	if !a.deps.RevealCodes {
 		return nil, nil
 	}
 	return &code, nil
@@ -85,7 +85,7 @@ func (a *Accounts) issueCode(ctx context.Context, phone string) (string, error) 
 		return "", err
 	}
 	code, keys := fmt.Sprintf("%06d", number), codeKeys(phone)
-	_, err = a.parts.Redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+	_, err = a.deps.Redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
 		pipe.Set(ctx, keys[0], code, codeLifetime)
 		pipe.Del(ctx, keys[1])
 		return nil
@@ -95,7 +95,7 @@ func (a *Accounts) issueCode(ctx context.Context, phone string) (string, error) 
 
 // useCode fails unless typed is the phone's code, which then works no more.
 func (a *Accounts) useCode(ctx context.Context, phone, typed string) error {
-	right, err := checkCodeScript.Run(ctx, a.parts.Redis, codeKeys(phone), compact(typed), codeGuesses, codeLifetime.Seconds()).Bool()
+	right, err := checkCodeScript.Run(ctx, a.deps.Redis, codeKeys(phone), compact(typed), codeGuesses, codeLifetime.Seconds()).Bool()
 	if err != nil {
 		return err
 	}

@@ -36,30 +36,30 @@ func (a *Accounts) logInByCode(ctx context.Context, phone, code string) (string,
 	if err := a.useCode(ctx, phone, code); err != nil {
 		return "", err
 	}
-	person, err := register(ctx, a.parts.DB, phone)
+	person, err := register(ctx, a.deps.DB, phone)
 	if err != nil {
 		return "", err
 	}
-	return a.parts.Sessions.Start(ctx, person.User)
+	return a.deps.Sessions.Start(ctx, person.User)
 }
 
 func (a *Accounts) logInByPassword(ctx context.Context, phone, password string, from netip.Addr) (string, error) {
 	if err := spendForAddress(ctx, a.guessesOfAddress, from); err != nil {
 		return "", err
 	}
-	person, err := findRecord(ctx, a.parts.DB, `phone = ?`, phone)
+	person, err := findRecord(ctx, a.deps.DB, `phone = ?`, phone)
 	if err != nil && !errors.Is(err, ErrNoUser) {
 		return "", err
 	}
 	if err := a.checkPassword(ctx, phone, person.Password, password, errWrongLogin); err != nil {
 		return "", err
 	}
-	token, err := a.parts.Sessions.Start(ctx, person.User)
+	token, err := a.deps.Sessions.Start(ctx, person.User)
 	if err != nil {
 		return "", err
 	}
 	// A change of password since the check could not end this session, which did not exist yet.
-	now, err := findRecord(ctx, a.parts.DB, `id = ?`, person.ID)
+	now, err := findRecord(ctx, a.deps.DB, `id = ?`, person.ID)
 	if err != nil {
 		return "", err
 	}

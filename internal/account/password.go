@@ -48,7 +48,7 @@ func (a *Accounts) SetPassword(ctx context.Context, userID ident.User, token str
 	if length < minPasswordLength || length > maxPasswordLength || strings.TrimSpace(change.Password) == "" {
 		return fault.Field("password", "须为 %d 到 %d 个字符，且不能全是空格", "needs %d to %d characters, not all spaces", minPasswordLength, maxPasswordLength)
 	}
-	person, err := findRecord(ctx, a.parts.DB, `id = ?`, userID)
+	person, err := findRecord(ctx, a.deps.DB, `id = ?`, userID)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (a *Accounts) SetPassword(ctx context.Context, userID ident.User, token str
 		return err
 	}
 
-	result, err := a.parts.DB.ExecContext(ctx,
+	result, err := a.deps.DB.ExecContext(ctx,
 		`UPDATE tb_user SET password = ? WHERE id = ? AND COALESCE(password, '') = ?`, hash, userID, person.Password)
 	if err != nil {
 		return err
@@ -68,9 +68,9 @@ func (a *Accounts) SetPassword(ctx context.Context, userID ident.User, token str
 	if changed, _ := result.RowsAffected(); changed == 0 {
 		return errWrongOldPassword // another change came first
 	}
-	a.parts.Roles.cache.Invalidate(userID)
+	a.deps.Roles.cache.Invalidate(userID)
 	a.guessesOfPhone.Refill(ctx, person.Phone)
-	return a.parts.Sessions.endOthers(context.WithoutCancel(ctx), userID, token)
+	return a.deps.Sessions.endOthers(context.WithoutCancel(ctx), userID, token)
 }
 
 func (a *Accounts) proveOwner(ctx context.Context, person record, change PasswordChange) error {

@@ -21,14 +21,14 @@ type Me struct {
 
 // Me returns who holds token. It needs neither a row in MySQL nor MySQL itself.
 func (a *Accounts) Me(ctx context.Context, token string) (Me, error) {
-	user, err := a.parts.Sessions.user(ctx, token)
+	user, err := a.deps.Sessions.user(ctx, token)
 	if err != nil {
 		return Me{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, roleWait)
 	defer cancel()
 	me := Me{User: user}
-	if staff, err := a.parts.Roles.Of(ctx, user.ID); err == nil {
+	if staff, err := a.deps.Roles.Of(ctx, user.ID); err == nil {
 		me.Role, me.ShopIDs, me.HasPassword = staff.Role, append([]int64{}, staff.Shops...), &staff.hasPassword
 	}
 	return me, nil
@@ -36,7 +36,7 @@ func (a *Accounts) Me(ctx context.Context, token string) (Me, error) {
 
 // User returns nil for an unknown id.
 func (a *Accounts) User(ctx context.Context, id ident.User) (*User, error) {
-	users, err := UsersByID(ctx, a.parts.DB, []ident.User{id})
+	users, err := UsersByID(ctx, a.deps.DB, []ident.User{id})
 	if user, found := users[id]; found {
 		return &user, nil
 	}
@@ -59,7 +59,7 @@ type Info struct {
 // Info returns nil for a user who has no profile and no follows yet.
 func (a *Accounts) Info(ctx context.Context, userID ident.User) (*Info, error) {
 	var info Info
-	err := a.parts.DB.GetContext(ctx, &info, `
+	err := a.deps.DB.GetContext(ctx, &info, `
 		SELECT user_id, COALESCE(city, '') AS city, introduce, COALESCE(fans, 0) AS fans, COALESCE(followee, 0) AS followee,
 			gender <> 0 AS gender, CAST(birthday AS CHAR) AS birthday, COALESCE(credits, 0) AS credits, COALESCE(level, 0) > 0 AS level
 		FROM tb_user_info WHERE user_id = ?`, userID)

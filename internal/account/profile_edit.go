@@ -41,7 +41,7 @@ func (a *Accounts) EditProfile(ctx context.Context, userID ident.User, token str
 		return err
 	}
 	var person record
-	err := mysqlx.InTx(ctx, a.parts.DB, func(tx *sqlx.Tx) error {
+	err := mysqlx.InTx(ctx, a.deps.DB, func(tx *sqlx.Tx) error {
 		_, err := tx.ExecContext(ctx, `UPDATE tb_user SET nick_name = COALESCE(?, nick_name), icon = COALESCE(?, icon) WHERE id = ?`,
 			edit.NickName, edit.Icon, userID)
 		if err != nil {
@@ -55,7 +55,7 @@ func (a *Accounts) EditProfile(ctx context.Context, userID ident.User, token str
 	if err != nil || (edit.NickName == nil && edit.Icon == nil) {
 		return err
 	}
-	return a.parts.Sessions.rename(context.WithoutCancel(ctx), person.User, token)
+	return a.deps.Sessions.rename(context.WithoutCancel(ctx), person.User, token)
 }
 
 func (e *ProfileEdit) saveInfo(ctx context.Context, tx *sqlx.Tx, userID ident.User) error {

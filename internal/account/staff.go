@@ -36,10 +36,14 @@ type Member struct {
 	ShopIDs  []int64    `json:"shopIds"`
 }
 
+// ShopFinder returns those of the ids that belong to a shop, each once. It is shop.ExistingIDs,
+// which callers pass in because package shop imports this one.
+type ShopFinder func(ctx context.Context, db sqlx.QueryerContext, ids []int64) ([]int64, error)
+
 var errLastAdmin = fault.New(fault.WrongState, "这是唯一的管理员，请先任命另一位", "This is the only admin; appoint another first")
 
 // Appoint sets a person's role and shops. Every instance follows within a second.
-func Appoint(ctx context.Context, db *sqlx.DB, change Appointment) (User, error) {
+func Appoint(ctx context.Context, db *sqlx.DB, findShops ShopFinder, change Appointment) (User, error) {
 	if err := change.clean(); err != nil {
 		return User{}, err
 	}
@@ -60,15 +64,15 @@ func Appoint(ctx context.Context, db *sqlx.DB, change Appointment) (User, error)
 		if _, err := tx.ExecContext(ctx, `UPDATE tb_user SET role = ? WHERE id = ?`, role, person.ID); err != nil {
 			return err
 		}
-		return assignShops(ctx, tx, person.ID, role, change.ShopIDs)
+		return assignShops(ctx, tx, findShops, person.ID, role, change.ShopIDs)
 	})
 	return person.User, err
 }
 
 // Appoint is the function of that name, with effect on this instance at once.
 func (a *Accounts) Appoint(ctx context.Context, change Appointment) (User, error) {
-	user, err := Appoint(ctx, a.parts.DB, change)
-	a.parts.Roles.cache.Invalidate(user.ID)
+	user, err := Appoint(ctx, a.deps.DB, a.deps.FindShops, change)
+	a.deps.Roles.cache.Invalidate(user.ID)
 	return user, err
 }
 
@@ -99,27 +103,42 @@ func (a *Appointment) lockPerson(ctx context.Context, tx *sqlx.Tx) (record, erro
 	return findRecord(ctx, tx, `id = ? FOR UPDATE`, id)
 }
 
-func assignShops(ctx context.Context, tx *sqlx.Tx, userID ident.User, role Role, shopIDs []int64) error {
+// assignShops replaces the shops that a user works for. A merchant keeps theirs if shopIDs is nil.
+func assignShops(
+	ctx context.Context, tx *sqlx.Tx, findShops ShopFinder, userID ident.User, role Role, shopIDs []int64,
+) error {
 	if role == Merchant && shopIDs == nil {
 		return nil
 	}
 	if role != Merchant && len(shopIDs) > 0 {
 		return fault.Field("shopIds", "只有商家（merchant）才有店铺", "go only with the role merchant")
 	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM tb_shop_staff WHERE user_id = ?`, userID); err != nil || len(shopIDs) == 0 {
+	_, err := tx.ExecContext(ctx, `DELETE FROM tb_shop_staff WHERE user_id = ?`, userID)
+	if err != nil || len(shopIDs) == 0 {
 		return err
 	}
-	var known []int64
-	if err := mysqlx.SelectIn(ctx, tx, &known, `SELECT id FROM tb_shop WHERE id IN (?)`, shopIDs); err != nil {
+	existing, err := findShops(ctx, tx, shopIDs)
+	if err != nil {
 		return err
 	}
 	for _, id := range shopIDs {
-		if !slices.Contains(known, id) {
+		if !slices.Contains(existing, id) {
 			return fault.Field("shopIds", "店铺 %d 不存在", "there is no shop %d", id)
 		}
 	}
-	_, err := mysqlx.ExecIn(ctx, tx, `INSERT INTO tb_shop_staff (user_id, shop_id) SELECT ?, id FROM tb_shop WHERE id IN (?)`, userID, known)
+	rows := make([]map[string]any, len(existing))
+	for i, id := range existing {
+		rows[i] = map[string]any{"user": userID, "shop": id}
+	}
+	_, err = tx.NamedExecContext(ctx, `INSERT INTO tb_shop_staff (user_id, shop_id) VALUES (:user, :shop)`, rows)
 	return err
+}
+
+// IsAdminPhone reports whether a normalised phone number belongs to an admin.
+func IsAdminPhone(ctx context.Context, db sqlx.QueryerContext, phone string) (isAdmin bool, err error) {
+	err = sqlx.GetContext(ctx, db, &isAdmin, `
+		SELECT EXISTS (SELECT 1 FROM tb_user WHERE phone = ? AND role = 'admin')`, phone)
+	return isAdmin, err
 }
 
 // Members lists a page of the staff: admins, then merchants, each with the newest account first.
@@ -132,7 +151,7 @@ func (a *Accounts) Members(ctx context.Context, current int) ([]Member, error) {
 		record
 		ShopID int64 `db:"shop_id"`
 	}
-	err = a.parts.DB.SelectContext(ctx, &rows, `
+	err = a.deps.DB.SelectContext(ctx, &rows, `
 		SELECT `+userColumns+`, phone, role, COALESCE(shop_id, 0) AS shop_id
 		FROM (SELECT id FROM tb_user WHERE role IN ('admin', 'merchant') ORDER BY role DESC, id DESC LIMIT ? OFFSET ?) page
 		JOIN tb_user USING (id) LEFT JOIN tb_shop_staff ON user_id = id ORDER BY role DESC, id DESC, shop_id`, membersPageSize, offset)

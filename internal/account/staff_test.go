@@ -15,6 +15,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
+	"snapup/internal/reviews/shop"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -72,7 +73,7 @@ func TestRacingAppointmentsMakeOneAccountAndLeaveOneAdmin(t *testing.T) {
 	var running sync.WaitGroup
 	for range 10 {
 		running.Go(func() {
-			if _, err := account.Appoint(t.Context(), stack.DB, account.Appointment{Phone: phone}); err != nil {
+			if _, err := account.Appoint(t.Context(), stack.DB, shop.ExistingIDs, account.Appointment{Phone: phone}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -83,7 +84,7 @@ func TestRacingAppointmentsMakeOneAccountAndLeaveOneAdmin(t *testing.T) {
 	}
 	for _, admin := range []apptest.Person{stack.Person(account.Admin), stack.Person(account.Admin), stack.Person(account.Admin)} {
 		running.Go(func() {
-			_, _ = account.Appoint(t.Context(), stack.DB, account.Appointment{UserID: admin.ID, Role: account.Shopper})
+			_, _ = account.Appoint(t.Context(), stack.DB, shop.ExistingIDs, account.Appointment{UserID: admin.ID, Role: account.Shopper})
 		})
 	}
 	running.Wait()

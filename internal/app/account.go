@@ -7,6 +7,7 @@ import (
 	"snapup/internal/account/sms"
 	"snapup/internal/httpapi"
 	"snapup/internal/platform/loop"
+	"snapup/internal/reviews/shop"
 	"snapup/internal/reviews/upload"
 )
 
@@ -18,8 +19,11 @@ func (a *API) wireAccounts(_ context.Context, s *httpapi.Services) error {
 	if sender == nil && a.settings.Dev {
 		sender = sms.Log{Logger: a.log}
 	}
-	parts := account.Parts{DB: a.DB, Redis: a.Redis, Sessions: s.Sessions, Roles: s.Roles, Sender: sender, RevealCodes: a.settings.Dev}
-	if s.Accounts, err = account.New(parts, a.settings.Logins); err != nil {
+	s.Accounts, err = account.New(account.Dependencies{
+		DB: a.DB, Redis: a.Redis, Sessions: s.Sessions, Roles: s.Roles, FindShops: shop.ExistingIDs,
+		Sender: sender, RevealCodes: a.settings.Dev,
+	}, a.settings.Logins)
+	if err != nil {
 		return err
 	}
 	s.CheckIns = account.NewCheckIns(a.DB, a.CacheRedis)

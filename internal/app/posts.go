@@ -16,7 +16,7 @@ func (a *API) wirePosts(_ context.Context, s *httpapi.Services) error {
 }
 
 func (w *Worker) wireFeed(context.Context) error {
-	courier := feed.Courier{DB: w.DB, Redis: w.CacheRedis}
-	w.tasks.add(func(ctx context.Context) { courier.Deliver(ctx, w.log) })
+	deliverer := feed.Deliverer{DB: w.DB, Redis: w.CacheRedis, Posts: blog.Finder{DB: w.DB}}
+	w.tasks.add(func(ctx context.Context) { deliverer.Run(ctx, w.log) })
 	return nil
 }

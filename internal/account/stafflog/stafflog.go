@@ -27,7 +27,7 @@ type Entry struct {
 	ID       int64        `json:"id" db:"id"`
 	Time     apitime.Time `json:"time" db:"create_time"`
 	UserID   ident.User   `json:"userId" db:"user_id"`
-	NickName string       `json:"nickName" db:"nick_name"`
+	NickName string       `json:"nickName" db:"-"`
 	Action   string       `json:"action" db:"action" doc:"Method and path."`
 	Detail   string       `json:"detail" db:"detail" doc:"What was sent, without secrets or whole phone numbers."`
 	Subject  string       `json:"subject,omitempty" db:"subject" doc:"The id of what was created, or of the order that was changed."`
@@ -57,10 +57,22 @@ func (l Log) List(ctx context.Context, by account.Staff, current int) (entries [
 	if err != nil {
 		return nil, err
 	}
-	// The rows skipped are not joined.
+	// The page's ids come from an index, so the rows of earlier pages are never read.
 	err = l.DB.SelectContext(ctx, &entries, `
-		SELECT l.id, l.create_time, l.user_id, COALESCE(u.nick_name, '') AS nick_name, l.action, l.detail, l.subject, l.result
+		SELECT l.id, l.create_time, l.user_id, l.action, l.detail, l.subject, l.result
 		FROM (SELECT id FROM tb_staff_log WHERE ? OR user_id = ? ORDER BY id DESC LIMIT ? OFFSET ?) page
-		STRAIGHT_JOIN tb_staff_log l ON l.id = page.id LEFT JOIN tb_user u ON u.id = l.user_id ORDER BY l.id DESC`, by.Role == account.Admin, by.ID, pageSize, offset)
+		STRAIGHT_JOIN tb_staff_log l ON l.id = page.id ORDER BY l.id DESC`,
+		by.Role == account.Admin, by.ID, pageSize, offset)
+	if err != nil {
+		return nil, err
+	}
+	userIDs := make([]ident.User, len(entries))
+	for i, entry := range entries {
+		userIDs[i] = entry.UserID
+	}
+	users, err := account.UsersByID(ctx, l.DB, userIDs)
+	for i, entry := range entries {
+		entries[i].NickName = users[entry.UserID].NickName
+	}
 	return entries, err
 }

@@ -28,8 +28,7 @@ type Account struct {
 
 // FindGuide returns nil unless the database holds the demo, which it knows by the demo's admin.
 func FindGuide(ctx context.Context, db *sqlx.DB) (*Guide, error) {
-	var seeded bool
-	err := db.GetContext(ctx, &seeded, `SELECT EXISTS (SELECT 1 FROM tb_user WHERE phone = ? AND role = 'admin')`, neighbourhood.People[0].Phone)
+	seeded, err := account.IsAdminPhone(ctx, db, neighbourhood.People[0].Phone)
 	if !seeded {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"snapup/internal/account"
+	"snapup/internal/reviews/shop"
 )
 
 // A sale with less time left than this is not one to send a newcomer to.
@@ -54,15 +55,18 @@ func (s Stage) renewSales(ctx context.Context) (openID int64, err error) {
 }
 
 // shopID finds a planned shop by its name. If someone has renamed it, the oldest shop stands in.
-func (s Stage) shopID(ctx context.Context, key string) (id int64, err error) {
-	var name any
-	for _, shop := range neighbourhood.Shops {
-		if shop.Pictures[0] == key {
-			name = shop.Fields["name"]
+func (s Stage) shopID(ctx context.Context, key string) (int64, error) {
+	var name string
+	for _, planned := range neighbourhood.Shops {
+		if planned.Pictures[0] == key {
+			name, _ = planned.Fields["name"].(string)
 		}
 	}
-	err = s.DB.GetContext(ctx, &id, `SELECT id FROM tb_shop ORDER BY name = ? DESC, id LIMIT 1`, name)
-	return id, err
+	id, err := shop.IDByName(ctx, s.DB, name)
+	if err != nil || id != 0 {
+		return id, err
+	}
+	return shop.OldestID(ctx, s.DB)
 }
 
 func (s Stage) openSale(ctx context.Context, admin caller, shopID int64, planned plannedSale) (id int64, err error) {

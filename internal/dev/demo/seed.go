@@ -9,6 +9,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/commerce/sale"
+	"snapup/internal/reviews/shop"
 )
 
 // Stage is a running API and its stores.
@@ -30,11 +31,11 @@ type Opening struct {
 // Prepare seeds a database that has no shops, and renews the demo's sales in one that was seeded before.
 // It leaves any other database alone and returns nil.
 func (s Stage) Prepare(ctx context.Context) (*Opening, error) {
-	var hasShops bool
-	if err := s.DB.GetContext(ctx, &hasShops, `SELECT EXISTS (SELECT 1 FROM tb_shop)`); err != nil {
+	oldestShop, err := shop.OldestID(ctx, s.DB)
+	if err != nil {
 		return nil, err
 	}
-	if !hasShops {
+	if oldestShop == 0 {
 		if err := s.seed(ctx); err != nil {
 			return nil, err
 		}
@@ -60,7 +61,7 @@ func (s Stage) Prepare(ctx context.Context) (*Opening, error) {
 }
 
 func (s Stage) logIn(ctx context.Context, who account.Appointment) (caller, error) {
-	user, err := account.Appoint(ctx, s.DB, who)
+	user, err := account.Appoint(ctx, s.DB, shop.ExistingIDs, who)
 	if err != nil {
 		return caller{}, err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/platform/ident"
-	"snapup/internal/platform/mysqlx"
 )
 
 // The two spellings of a month's bitmap.
@@ -104,8 +103,8 @@ func (im Importer) readBitmaps(ctx context.Context, bitmaps []bitmap, report *Re
 }
 
 func (im Importer) storeCheckIns(ctx context.Context, userIDs []ident.User, days []account.CheckInDay, report *Report) error {
-	var stored []account.CheckInDay
-	if err := mysqlx.SelectIn(ctx, im.DB, &stored, `SELECT user_id, date FROM tb_sign WHERE user_id IN (?)`, userIDs); err != nil {
+	stored, err := account.CheckInsOf(ctx, im.DB, userIDs)
+	if err != nil {
 		return err
 	}
 	known := map[account.CheckInDay]bool{} // both sources give midnight in UTC

@@ -9,6 +9,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 	"github.com/rs/zerolog"
+
+	"snapup/internal/reviews/blog"
 )
 
 // idsPerLogLine keeps lines short enough for log collectors.
@@ -94,8 +96,8 @@ func FinishUpgrade(ctx context.Context, db *sqlx.DB, log zerolog.Logger) error {
 			log.Warn().Str("kind", found.Kind).Str("table", found.Table).Strs("ids", ids).Msg("rows kept although " + found.Detail)
 		}
 	}
-	var fromCourse bool
-	if err := db.GetContext(ctx, &fromCourse, `SELECT EXISTS (SELECT 1 FROM tb_blog WHERE NOT as_typed)`); err != nil {
+	fromCourse, err := blog.HasCoursePosts(ctx, db)
+	if err != nil {
 		return err
 	}
 	if fromCourse {

@@ -2,8 +2,6 @@ package courseimport
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -16,6 +14,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/platform/ident"
 	"snapup/internal/platform/mysqlx"
+	"snapup/internal/reviews/blog"
 )
 
 const (
@@ -25,22 +24,18 @@ const (
 	latestMillis  = math.MaxInt32 * 1000
 )
 
-type like struct {
-	PostID int64      `db:"blog_id"`
-	UserID ident.User `db:"user_id"`
-	Time   time.Time  `db:"like_time"`
-}
-
+// importLikes imports the likes that one key holds. Before the upgrade MySQL has no likes, so all count as new.
 func (im Importer) importLikes(ctx context.Context, key string, upgraded bool, report *Report) error {
-	var postID int64
-	named, _ := strconv.ParseInt(strings.TrimPrefix(key, likesPrefix), 10, 64)
-	if err := im.DB.GetContext(ctx, &postID, `SELECT id FROM tb_blog WHERE id = ?`, named); errors.Is(err, sql.ErrNoRows) {
-		report.skip(key, "there is no such post")
-		return nil
-	} else if err != nil {
+	postID, _ := strconv.ParseInt(strings.TrimPrefix(key, likesPrefix), 10, 64)
+	exists, err := blog.Exists(ctx, im.DB, postID)
+	if err != nil {
 		return err
 	}
-	likes, err := im.readLikes(ctx, key, postID, report)
+	if !exists {
+		report.skip(key, "there is no such post")
+		return nil
+	}
+	likes, err := im.readLikes(ctx, key, report)
 	if err != nil || len(likes) == 0 {
 		return err
 	}
@@ -57,7 +52,7 @@ func (im Importer) importLikes(ctx context.Context, key string, upgraded bool, r
 }
 
 // readLikes returns the likes by known users that a key holds.
-func (im Importer) readLikes(ctx context.Context, key string, postID int64, report *Report) (likes []like, err error) {
+func (im Importer) readLikes(ctx context.Context, key string, report *Report) (likes []blog.CourseLike, err error) {
 	scores, err := im.readLikers(ctx, key, report)
 	if err != nil {
 		return nil, err
@@ -81,7 +76,7 @@ func (im Importer) readLikes(ctx context.Context, key string, postID int64, repo
 			if millis < unknownMillis || millis > latestMillis {
 				millis = unknownMillis
 			}
-			likes = append(likes, like{postID, ids[i], time.UnixMilli(int64(millis))})
+			likes = append(likes, blog.CourseLike{UserID: ids[i], Time: time.UnixMilli(int64(millis))})
 		}
 	}
 	return likes, nil
@@ -111,44 +106,33 @@ func (im Importer) readLikers(ctx context.Context, key string, report *Report) (
 	}
 }
 
-// storeLikes records those of a post's likes that are later than any imported before, and says how many were new.
-func (im Importer) storeLikes(ctx context.Context, tx *sqlx.Tx, postID int64, likes []like) (int, error) {
-	var until int64
-	if _, err := tx.ExecContext(ctx, `SELECT id FROM tb_blog WHERE id = ? FOR UPDATE`, postID); err != nil {
+// storeLikes stores a post's likes and returns how many were new. It leaves out those that are no later than the
+// latest of an earlier import, so that a like which its user has taken back since then does not return.
+func (im Importer) storeLikes(ctx context.Context, tx *sqlx.Tx, postID int64, likes []blog.CourseLike) (int, error) {
+	if err := blog.Lock(ctx, tx, postID); err != nil {
 		return 0, err
 	}
-	if err := tx.GetContext(ctx, &until, `SELECT COALESCE(MAX(until_millis), 0) FROM tb_course_likes WHERE blog_id = ?`, postID); err != nil {
-		return 0, err
-	}
-	if likes = slices.DeleteFunc(likes, func(l like) bool { return l.Time.UnixMilli() <= until }); len(likes) == 0 {
-		return 0, nil
-	}
-	var likers []ident.User
-	if err := tx.SelectContext(ctx, &likers, `SELECT user_id FROM tb_blog_like WHERE blog_id = ? ORDER BY user_id`, postID); err != nil {
-		return 0, err
-	}
-	var fresh []like
-	for _, l := range likes {
-		if _, likedAgain := slices.BinarySearch(likers, l.UserID); !likedAgain {
-			fresh = append(fresh, l)
-		}
-		until = max(until, l.Time.UnixMilli())
-	}
-	if im.DryRun {
-		return len(fresh), nil
-	}
-	for rows := range slices.Chunk(fresh, chunkSize) {
-		if _, err := tx.NamedExecContext(ctx, `INSERT INTO tb_blog_like (blog_id, user_id, like_time) VALUES (:blog_id, :user_id, :like_time)`, rows); err != nil {
-			return 0, err
-		}
-	}
-	// The course has counted its likes already. One who liked again between upgrade and import was counted twice.
-	_, err := tx.ExecContext(ctx, `
-		UPDATE tb_blog SET liked = GREATEST(CAST(COALESCE(liked, 0) AS SIGNED) - ?, ?), likes_version = likes_version + 1, update_time = update_time
-		WHERE id = ?`, len(likes)-len(fresh), len(likers)+len(fresh), postID)
+	var untilMillis int64
+	err := tx.GetContext(ctx, &untilMillis, `
+		SELECT COALESCE(MAX(until_millis), 0) FROM tb_course_likes WHERE blog_id = ?`, postID)
 	if err != nil {
 		return 0, err
 	}
-	_, err = tx.ExecContext(ctx, `REPLACE INTO tb_course_likes (blog_id, until_millis) VALUES (?, ?)`, postID, until)
-	return len(fresh), err
+	likes = slices.DeleteFunc(likes, func(like blog.CourseLike) bool { return like.Time.UnixMilli() <= untilMillis })
+	if len(likes) == 0 {
+		return 0, nil
+	}
+	if im.DryRun {
+		return blog.CountNewLikes(ctx, tx, postID, likes)
+	}
+	added, err := blog.ImportLikes(ctx, tx, postID, likes)
+	if err != nil {
+		return 0, err
+	}
+	for _, like := range likes {
+		untilMillis = max(untilMillis, like.Time.UnixMilli())
+	}
+	_, err = tx.ExecContext(ctx, `
+		REPLACE INTO tb_course_likes (blog_id, until_millis) VALUES (?, ?)`, postID, untilMillis)
+	return added, err
 }

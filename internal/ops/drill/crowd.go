@@ -10,6 +10,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/platform/concurrency"
 	"snapup/internal/platform/loop"
+	"snapup/internal/reviews/shop"
 )
 
 const (
@@ -42,7 +43,7 @@ type crowd struct {
 }
 
 func (c *crowd) openShop(ctx context.Context, s *stack) error {
-	admin, err := account.Appoint(ctx, s.db, account.Appointment{Phone: "13800000000", Role: account.Admin})
+	admin, err := account.Appoint(ctx, s.db, shop.ExistingIDs, account.Appointment{Phone: "13800000000", Role: account.Admin})
 	if err != nil {
 		return err
 	}

@@ -37,15 +37,20 @@ func (p *Posts) Create(ctx context.Context, authorID ident.User, draft Draft) (i
 		return 0, err
 	}
 	err = mysqlx.InTx(ctx, p.db, func(tx *sqlx.Tx) error {
-		result, err := tx.ExecContext(ctx, `
-			INSERT INTO tb_blog (shop_id, user_id, title, content, images, as_typed, liked, comments)
-			SELECT id, ?, ?, ?, ?, TRUE, 0, 0 FROM tb_shop WHERE id = ?`, authorID, draft.Title, draft.Content, draft.Images, draft.ShopID)
+		shops, err := shop.ExistingIDs(ctx, tx, []int64{draft.ShopID})
 		if err != nil {
 			return err
 		}
-		if id, _ = result.LastInsertId(); id == 0 {
+		if len(shops) == 0 {
 			return shop.ErrNotFound
 		}
+		result, err := tx.ExecContext(ctx, `
+			INSERT INTO tb_blog (shop_id, user_id, title, content, images, as_typed, liked, comments)
+			VALUES (?, ?, ?, ?, ?, TRUE, 0, 0)`, draft.ShopID, authorID, draft.Title, draft.Content, draft.Images)
+		if err != nil {
+			return err
+		}
+		id, _ = result.LastInsertId()
 		return feed.Enqueue(ctx, tx, id)
 	})
 	if err != nil {

@@ -24,8 +24,8 @@ type Post struct {
 	ID          int64        `json:"id" db:"id"`
 	ShopID      int64        `json:"shopId" db:"shop_id"`
 	UserID      ident.User   `json:"userId" db:"user_id"`
-	Name        string       `json:"name" db:"name" doc:"The author's nickname."`
-	Icon        string       `json:"icon" db:"icon" doc:"The author's picture."`
+	Name        string       `json:"name" db:"-" doc:"The author's nickname."`
+	Icon        string       `json:"icon" db:"-" doc:"The author's picture."`
 	Title       string       `json:"title" db:"-" doc:"Safe both as HTML and as plain text."`
 	TitleText   string       `json:"titleText" db:"title" doc:"As typed. Never insert it as HTML."`
 	Content     string       `json:"content" db:"-" doc:"Safe HTML: escaped text and line breaks."`
@@ -48,7 +48,7 @@ type Posts struct {
 
 // New makes the store.
 func New(db *sqlx.DB, hub *cache.Hub) *Posts {
-	p := &Posts{db: db, cache: hub, feeds: &feed.Feeds{DB: db, Cache: hub}}
+	p := &Posts{db: db, cache: hub, feeds: &feed.Feeds{DB: db, Cache: hub, Posts: Finder{DB: db}}}
 	p.hot = cache.New(hub, cache.Options[int, []Post]{Name: "hot-posts", Lifetime: hotLifetime, Strategy: cache.Mutex, Load: p.loadHot})
 	return p
 }
@@ -79,13 +79,24 @@ func (p *Posts) view(ctx context.Context, viewerID ident.User, ids []int64) ([]P
 	err := mysqlx.SelectIn(ctx, p.db, &rows, `
 		SELECT b.id, b.shop_id, b.user_id, b.title, b.content, b.as_typed, b.images, b.create_time, b.update_time,
 			COALESCE(b.liked, 0) AS liked, COALESCE(b.comments, 0) AS comments,
-			COALESCE(u.nick_name, '') AS name, COALESCE(u.icon, '') AS icon, l.user_id IS NOT NULL AS viewer_likes
+			l.user_id IS NOT NULL AS viewer_likes
 		FROM tb_blog b
-		LEFT JOIN tb_user u ON u.id = b.user_id
 		LEFT JOIN tb_blog_like l ON l.blog_id = b.id AND l.user_id = ?
 		WHERE b.id IN (?) ORDER BY FIELD(b.id, ?)`, viewerID, ids, ids)
+	if err != nil {
+		return nil, err
+	}
+	authorIDs := make([]ident.User, len(rows))
+	for i, r := range rows {
+		authorIDs[i] = r.UserID
+	}
+	authors, err := account.UsersByID(ctx, p.db, authorIDs)
+	if err != nil {
+		return nil, err
+	}
 	posts := make([]Post, len(rows))
 	for i, r := range rows {
+		r.Name, r.Icon = authors[r.UserID].NickName, authors[r.UserID].Icon
 		if !r.AsTyped {
 			r.ContentText = strings.TrimSpace(fromCourse(r.ContentText))
 		}
@@ -95,7 +106,7 @@ func (p *Posts) view(ctx context.Context, viewerID ident.User, ids []int64) ([]P
 		}
 		posts[i] = r.Post
 	}
-	return posts, err
+	return posts, nil
 }
 
 // change runs work with a post's row locked, which puts all changes to one post in a line.

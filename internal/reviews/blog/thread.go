@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"snapup/internal/account"
 	"snapup/internal/platform/apitime"
 	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
@@ -23,12 +24,12 @@ const (
 type Comment struct {
 	ID         int64        `json:"id" db:"id"`
 	UserID     ident.User   `json:"userId" db:"user_id"`
-	Name       string       `json:"name" db:"name"`
-	Icon       string       `json:"icon" db:"icon"`
+	Name       string       `json:"name" db:"-"`
+	Icon       string       `json:"icon" db:"-"`
 	Content    string       `json:"content" db:"content" doc:"As typed. Never insert it as HTML."`
 	ParentID   int64        `json:"parentId,omitempty" db:"parent_id" doc:"In a reply: the comment that opens its thread."`
 	AnswerID   int64        `json:"answerId,omitempty" db:"answer_id" doc:"In a reply: the comment answered."`
-	AnswerName string       `json:"answerName,omitempty" db:"answer_name" doc:"Who wrote the comment answered, while it exists."`
+	AnswerName string       `json:"answerName,omitempty" db:"-" doc:"Who wrote the comment answered, while it exists."`
 	CreateTime apitime.Time `json:"createTime,omitzero" db:"create_time"`
 }
 
@@ -93,14 +94,33 @@ func (p *Posts) Replies(ctx context.Context, commentID int64, current int) ([]Co
 }
 
 // comments returns, oldest first, the comments whose ids a query selects.
-func (p *Posts) comments(ctx context.Context, selectIDs string, args ...any) (comments []Comment, err error) {
-	err = p.db.SelectContext(ctx, &comments, `
+func (p *Posts) comments(ctx context.Context, selectIDs string, args ...any) ([]Comment, error) {
+	var rows []struct {
+		Comment
+		AnsweredUserID ident.User `db:"answered_user_id"`
+	}
+	err := p.db.SelectContext(ctx, &rows, `
 		SELECT c.id, c.user_id, c.parent_id, c.answer_id, c.content, c.create_time,
-			COALESCE(u.nick_name, '') AS name, COALESCE(u.icon, '') AS icon, COALESCE(au.nick_name, '') AS answer_name
+			COALESCE(answered.user_id, 0) AS answered_user_id
 		FROM (`+selectIDs+`) chosen STRAIGHT_JOIN tb_blog_comments c ON c.id = chosen.id
-		LEFT JOIN tb_user u ON u.id = c.user_id
-		LEFT JOIN tb_blog_comments a ON a.id = c.answer_id
-		LEFT JOIN tb_user au ON au.id = a.user_id
+		LEFT JOIN tb_blog_comments answered ON answered.id = c.answer_id
 		ORDER BY c.id`, args...)
-	return comments, err
+	if err != nil {
+		return nil, err
+	}
+	var userIDs []ident.User
+	for _, row := range rows {
+		userIDs = append(userIDs, row.UserID, row.AnsweredUserID)
+	}
+	users, err := account.UsersByID(ctx, p.db, userIDs)
+	if err != nil {
+		return nil, err
+	}
+	var comments []Comment
+	for _, row := range rows {
+		row.Name, row.Icon = users[row.UserID].NickName, users[row.UserID].Icon
+		row.AnswerName = users[row.AnsweredUserID].NickName
+		comments = append(comments, row.Comment)
+	}
+	return comments, nil
 }

@@ -10,6 +10,7 @@ import (
 	"snapup/internal/dev/localstack"
 	"snapup/internal/platform/cache"
 	"snapup/internal/platform/config"
+	"snapup/internal/reviews/blog"
 	"snapup/internal/reviews/feed"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
@@ -40,7 +41,7 @@ func TestDeliveryGoesOnAfterAWipe(t *testing.T) {
 }
 
 func (s site) rebuildAround(meanwhile func()) {
-	feeds := feed.Feeds{DB: s.DB, Cache: cache.NewHub(s.Redis, s.Log())}
+	feeds := feed.Feeds{DB: s.DB, Cache: cache.NewHub(s.Redis, s.Log()), Posts: blog.Finder{DB: s.DB}}
 	apptest.Must(s.t, feeds.RebuildAround(s.t.Context(), s.reader.ID, "v1", meanwhile))
 }
 

@@ -7,13 +7,13 @@ import (
 )
 
 // RebuildAround rebuilds an inbox, and calls meanwhile between reading MySQL and writing Redis.
-func (f *Feeds) RebuildAround(ctx context.Context, userID ident.User, mark string, meanwhile func()) error {
-	claim, err := f.claimInbox(ctx, userID)
+func (f *Feeds) RebuildAround(ctx context.Context, userID ident.User, marker string, meanwhile func()) error {
+	token, err := f.beginRebuild(ctx, userID)
 	if err != nil {
 		return err
 	}
-	posts, err := loadBelow(ctx, f.DB, userID, topAt(lastMillis), InboxCap)
+	posts, err := f.loadBelow(ctx, userID, topOfMillisecond(maxMillis), InboxCap)
 	meanwhile()
-	f.fillInbox(ctx, userID, claim, mark, posts)
+	f.finishRebuild(ctx, userID, token, marker, posts)
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"snapup/internal/platform/ident"
 	"snapup/internal/reviews/blog"
 	"snapup/internal/reviews/feed"
+	"snapup/internal/reviews/follow"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -160,6 +161,25 @@ func TestMoreAuthorsThanTheCap(t *testing.T) {
 	s.expect(s.reader, s.recorded()...)
 }
 
+// The course set no limit on follows, so a reader who came from it may follow more authors than one query takes.
+func TestMoreAuthorsThanOneQueryTakes(t *testing.T) {
+	s := newSite(t)
+	const first, last = 1000, 1000 + follow.MaxFollows + 10
+	var rows []string
+	for author := first; author <= last; author++ {
+		rows = append(rows, fmt.Sprintf("(%d, %d)", s.reader.ID, author))
+	}
+	s.Exec(`INSERT INTO tb_follow (user_id, follow_user_id) VALUES ` + strings.Join(rows, ","))
+	for millis := range int64(2) {
+		for _, author := range []ident.User{last, first, last - 11, last - 10, last - 12, last + 1} {
+			s.insert(author, longAgo+millis, 1)
+		}
+	}
+	s.expect(s.reader, s.recorded()...)
+	withoutBookmarks := s.scroll(s.reader, func([]int64) { s.forget("inbox:*") })
+	testkit.Equal(t, "the feed", withoutBookmarks, s.recorded())
+}
+
 func TestScrollingNeverRepeatsOrSkips(t *testing.T) {
 	s := newSite(t)
 	authors := []ident.User{s.author.ID, 1001, 1002, 1003}
@@ -213,7 +233,7 @@ func FuzzCursor(f *testing.F) {
 	stack := apptest.New(f)
 	stack.Exec(`INSERT INTO tb_follow (user_id, follow_user_id) VALUES (1, 2)`)
 	site{Stack: stack}.insert(2, millis, 3)
-	feeds := feed.Feeds{DB: stack.DB, Cache: cache.NewHub(stack.Redis, zerolog.Nop())}
+	feeds := feed.Feeds{DB: stack.DB, Cache: cache.NewHub(stack.Redis, zerolog.Nop()), Posts: blog.Finder{DB: stack.DB}}
 	f.Fuzz(func(t *testing.T, lastID int64, offset int) {
 		ids, _, err := feeds.Page(t.Context(), 1, feed.Cursor{Millis: lastID, Offset: offset})
 		want := []int64{3, 2, 1}

@@ -16,76 +16,83 @@ import (
 )
 
 const (
-	// InboxCap is how many posts an inbox holds. A full one has the newest; any other has the whole feed.
+	// InboxCap is how many posts an inbox holds. A full inbox has the newest posts of its feed.
+	// One that is not full has the whole feed.
 	InboxCap = 200
-	// inboxLifetime is never renewed, which bounds how long a push lost in a failover stays unseen.
+	// inboxLifetime is never extended, so a post whose delivery was lost in a failover shows after this long at most.
 	inboxLifetime = 30 * time.Minute
 )
 
 var addScript = lua.Script("feed_add")
 
-// An inbox is a sorted set of post ids scored by time, under one mark scored +inf:
-// the version of its owner's follows, or the claim of a rebuild.
+// inboxKey names a sorted set of post ids, scored by time. One more member, the marker, has the score +inf.
+// In a complete inbox the marker is the version of its owner's follows, such as "v12". During a rebuild it is
+// a random token that only the rebuilding reader knows.
 func inboxKey(userID ident.User) string { return fmt.Sprintf("inbox:%d", userID) }
 
-// inbox returns the top of a user's feed, and rebuilds its copy in Redis if that is missing or outdated.
+// inbox returns the newest posts of a user's feed, and rebuilds their copy in Redis if it is missing or outdated.
 func (f *Feeds) inbox(ctx context.Context, userID ident.User) ([]position, error) {
 	version, err := follow.Version(ctx, f.DB, userID)
 	if err != nil {
 		return nil, err
 	}
-	mark := fmt.Sprintf("v%d", version)
+	versionMarker := fmt.Sprintf("v%d", version)
 	var members []redis.Z
 	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) (err error) {
 		members, err = client.ZRevRangeWithScores(ctx, inboxKey(userID), 0, InboxCap).Result()
 		return err
 	})
-	if len(members) > 0 && members[0].Member == mark {
+	if len(members) > 0 && members[0].Member == versionMarker {
 		posts := make([]position, len(members)-1)
 		for i, member := range members[1:] {
 			posts[i].millis = int64(member.Score)
-			posts[i].postID, _ = strconv.ParseInt(member.Member.(string), 10, 64) // a wrong id is found not to belong
+			// A member that is not a number becomes id 0, which stillInFeed rejects.
+			posts[i].postID, _ = strconv.ParseInt(member.Member.(string), 10, 64)
 		}
 		return posts, nil
 	}
-	claim, claimErr := f.claimInbox(ctx, userID)
-	posts, err := loadBelow(ctx, f.DB, userID, topAt(lastMillis), InboxCap)
-	if err == nil && claimErr == nil {
-		f.fillInbox(ctx, userID, claim, mark, posts)
+	token, beginErr := f.beginRebuild(ctx, userID)
+	posts, err := f.loadBelow(ctx, userID, topOfMillisecond(maxMillis), InboxCap)
+	if err == nil && beginErr == nil {
+		f.finishRebuild(ctx, userID, token, versionMarker, posts)
 	}
 	return posts, err
 }
 
-// claimInbox makes an empty inbox before MySQL is read, so that a post committed after that read finds one to be pushed to.
-func (f *Feeds) claimInbox(ctx context.Context, userID ident.User) (string, error) {
-	claim, key := "rebuild:"+rand.Text(), inboxKey(userID)
-	return claim, f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+// beginRebuild replaces the inbox with an empty one, and returns the token that marks it. It must run before MySQL
+// is read: workers deliver only to inboxes that exist, so a post committed after that read would otherwise be missed.
+func (f *Feeds) beginRebuild(ctx context.Context, userID ident.User) (string, error) {
+	token := "rebuild:" + rand.Text()
+	key := inboxKey(userID)
+	return token, f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
 		pipe := client.TxPipeline()
 		pipe.Del(ctx, key)
-		pipe.ZAdd(ctx, key, redis.Z{Score: math.Inf(1), Member: claim})
+		pipe.ZAdd(ctx, key, redis.Z{Score: math.Inf(1), Member: token})
 		pipe.Expire(ctx, key, inboxLifetime)
 		_, err := pipe.Exec(ctx)
 		return err
 	})
 }
 
-// fillInbox may fail: the next reader then finds the claim and starts again.
-func (f *Feeds) fillInbox(ctx context.Context, userID ident.User, claim, mark string, posts []position) {
+// finishRebuild adds the posts and marks the inbox as complete, unless it no longer has the token.
+// A failure is harmless, because the next reader finds no version marker and rebuilds the inbox again.
+func (f *Feeds) finishRebuild(ctx context.Context, userID ident.User, token, versionMarker string, posts []position) {
 	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
-		return addScript.Run(ctx, client, []string{inboxKey(userID)}, addArgs(claim, mark, posts...)...).Err()
+		return addScript.Run(ctx, client, []string{inboxKey(userID)}, addArgs(token, versionMarker, posts...)...).Err()
 	})
 }
 
-// dropInbox may fail: the next reader of the stale post tries again.
+// dropInbox deletes an inbox that holds an outdated post. If that fails, the next read of the post tries again.
 func (f *Feeds) dropInbox(ctx context.Context, userID ident.User) {
 	_ = f.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
 		return client.Del(ctx, inboxKey(userID)).Err()
 	})
 }
 
-// push adds a post to the inboxes that exist. Most followers are away and have none.
-func (c Courier) push(ctx context.Context, userIDs []ident.User, post position) error {
-	pipe := c.Redis.Pipeline()
+// addToInboxes adds a post to the inboxes of those users who have one. Most followers have not read their feed
+// lately and have none, so a cheap EXISTS comes before the script.
+func (d Deliverer) addToInboxes(ctx context.Context, userIDs []ident.User, post position) error {
+	pipe := d.Redis.Pipeline()
 	exists := make([]*redis.IntCmd, len(userIDs))
 	for i, userID := range userIDs {
 		exists[i] = pipe.Exists(ctx, inboxKey(userID))
@@ -100,18 +107,21 @@ func (c Courier) push(ctx context.Context, userIDs []ident.User, post position) 
 		}
 	}
 	_, err := pipe.Exec(ctx)
-	if redis.HasErrorPrefix(err, "NOSCRIPT") { // a pipeline cannot load it by itself
-		if err = addScript.Load(ctx, c.Redis).Err(); err == nil {
-			return c.push(ctx, userIDs, post)
-		}
+	if !redis.HasErrorPrefix(err, "NOSCRIPT") {
+		return err
 	}
-	return err
+	// Unlike Script.Run, a pipeline does not load a script that Redis lacks.
+	if err := addScript.Load(ctx, d.Redis).Err(); err != nil {
+		return err
+	}
+	return d.addToInboxes(ctx, userIDs, post)
 }
 
-func addArgs(claim, mark string, posts ...position) []any {
-	args := []any{InboxCap, claim, mark}
+// addArgs returns the arguments of lua/feed_add.lua.
+func addArgs(rebuildToken, versionMarker string, posts ...position) []any {
+	args := []any{InboxCap, rebuildToken, versionMarker}
 	for _, post := range posts {
-		// Padded, because Redis orders members of one score as text.
+		// The id is padded with zeros, because Redis sorts members of equal score as text.
 		args = append(args, post.millis, fmt.Sprintf("%019d", post.postID))
 	}
 	return args

@@ -3,6 +3,7 @@ package follow
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jmoiron/sqlx"
 
@@ -44,8 +45,8 @@ func (g *Graph) Follow(ctx context.Context, userID, otherID ident.User) error {
 		if err != nil || follows {
 			return err
 		}
-		var followed int
-		if err := tx.GetContext(ctx, &followed, `SELECT COALESCE(followee, 0) FROM tb_user_info WHERE user_id = ?`, userID); err != nil {
+		followed, err := account.FollowedCount(ctx, tx, userID)
+		if err != nil {
 			return err
 		}
 		if followed >= MaxFollows {
@@ -54,7 +55,7 @@ func (g *Graph) Follow(ctx context.Context, userID, otherID ident.User) error {
 		if _, err := tx.ExecContext(ctx, `INSERT INTO tb_follow (user_id, follow_user_id) VALUES (?, ?)`, userID, otherID); err != nil {
 			return err
 		}
-		return count(ctx, tx, userID, otherID, +1)
+		return account.AdjustFollowCounts(ctx, tx, userID, otherID, +1)
 	})
 }
 
@@ -73,7 +74,7 @@ func (g *Graph) Unfollow(ctx context.Context, userID, otherID ident.User) error 
 		if err != nil {
 			return err
 		}
-		return count(ctx, tx, userID, otherID, -1)
+		return account.AdjustFollowCounts(ctx, tx, userID, otherID, -1)
 	})
 }
 
@@ -82,11 +83,34 @@ func (g *Graph) Follows(ctx context.Context, userID, otherID ident.User) (bool, 
 	return isFollower(ctx, g.DB, userID, otherID)
 }
 
-// Version rises whenever the user follows or unfollows someone. What Redis derives from their follows
-// is marked with the version read before it, so a change needs no write to Redis, and none can be missed.
-func Version(ctx context.Context, db sqlx.QueryerContext, userID ident.User) (version int64, err error) {
-	err = sqlx.GetContext(ctx, db, &version, `SELECT COALESCE(MAX(follows_version), 0) FROM tb_user_info WHERE user_id = ?`, userID)
-	return version, err
+// FollowsAll reports whether userID follows every one of the others. Their ids may repeat.
+func FollowsAll(ctx context.Context, db sqlx.QueryerContext, userID ident.User, others []ident.User) (bool, error) {
+	others = slices.Compact(slices.Sorted(slices.Values(others)))
+	if len(others) == 0 {
+		return true, nil
+	}
+	var followed []ident.User
+	err := mysqlx.SelectIn(ctx, db, &followed, `
+		SELECT follow_user_id FROM tb_follow WHERE user_id = ? AND live = 1 AND follow_user_id IN (?)`, userID, others)
+	return len(followed) == len(others), err
+}
+
+// Version returns a number that rises whenever the user follows or unfollows someone.
+//
+// Whoever keeps something in Redis that depends on a user's follows reads the version first and stores it alongside.
+// A copy with another version is outdated. So following needs no write to Redis, which could fail or be lost.
+func Version(ctx context.Context, db sqlx.QueryerContext, userID ident.User) (int64, error) {
+	return account.FollowsVersion(ctx, db, userID)
+}
+
+// Followed lists up to limit of the people whom userID follows, by rising id, starting above afterID.
+func Followed(
+	ctx context.Context, db sqlx.QueryerContext, userID, afterID ident.User, limit int,
+) (ids []ident.User, err error) {
+	err = sqlx.SelectContext(ctx, db, &ids, `
+		SELECT follow_user_id FROM tb_follow FORCE INDEX (one_follow)
+		WHERE user_id = ? AND live = 1 AND follow_user_id > ? ORDER BY follow_user_id LIMIT ?`, userID, afterID, limit)
+	return ids, err
 }
 
 // Followers lists up to limit followers of userID by rising id, starting above afterID.
@@ -99,9 +123,7 @@ func Followers(ctx context.Context, db sqlx.QueryerContext, userID, afterID iden
 
 // lockPair locks both users' profile rows, making them if need be, and then reports whether the first follows the second.
 func lockPair(ctx context.Context, tx *sqlx.Tx, userID, otherID ident.User) (bool, error) {
-	_, err := tx.ExecContext(ctx, `INSERT INTO tb_user_info (user_id) VALUES (?), (?) ON DUPLICATE KEY UPDATE user_id = user_id`,
-		min(userID, otherID), max(userID, otherID))
-	if err != nil {
+	if err := account.LockProfiles(ctx, tx, userID, otherID); err != nil {
 		return false, err
 	}
 	return isFollower(ctx, tx, userID, otherID)
@@ -111,15 +133,4 @@ func isFollower(ctx context.Context, db sqlx.QueryerContext, userID, otherID ide
 	err = sqlx.GetContext(ctx, db, &follows,
 		`SELECT EXISTS (SELECT 1 FROM tb_follow WHERE user_id = ? AND live = 1 AND follow_user_id = ?)`, userID, otherID)
 	return follows, err
-}
-
-func count(ctx context.Context, tx *sqlx.Tx, userID, otherID ident.User, change int) error {
-	_, err := tx.ExecContext(ctx, `
-		UPDATE tb_user_info SET followee = GREATEST(CAST(COALESCE(followee, 0) AS SIGNED) + ?, 0), follows_version = follows_version + 1
-		WHERE user_id = ?`, change, userID)
-	if err != nil {
-		return err
-	}
-	_, err = tx.ExecContext(ctx, `UPDATE tb_user_info SET fans = GREATEST(CAST(COALESCE(fans, 0) AS SIGNED) + ?, 0) WHERE user_id = ?`, change, otherID)
-	return err
 }

@@ -2,13 +2,8 @@
 package shop
 
 import (
-	"context"
-
-	"github.com/jmoiron/sqlx"
-
 	"snapup/internal/platform/apitime"
 	"snapup/internal/platform/fault"
-	"snapup/internal/platform/mysqlx"
 )
 
 // ErrNotFound refuses an id that no shop has.
@@ -36,20 +31,6 @@ type Shop struct {
 
 const selectShops = `SELECT id, name, type_id, images, area, address, x, y, avg_price, sold, comments, score,
 	open_hours, create_time, update_time FROM tb_shop`
-
-// NamesByID looks up the names of any number of shops in one query. Ids may repeat; unknown shops are left out.
-func NamesByID(ctx context.Context, db sqlx.QueryerContext, ids []int64) (map[int64]string, error) {
-	names := make(map[int64]string, len(ids))
-	if len(ids) == 0 {
-		return names, nil
-	}
-	var shops []Shop
-	err := mysqlx.SelectIn(ctx, db, &shops, `SELECT id, name FROM tb_shop WHERE id IN (?)`, ids)
-	for _, shop := range shops {
-		names[shop.ID] = shop.Name
-	}
-	return names, err
-}
 
 // Type is a category of shops.
 type Type struct {
