@@ -1,36 +1,49 @@
-// Package httpserver serves an http.Handler over HTTP/1.1.
+// Package httpserver serves an http.Handler over HTTP/1.1 and HTTP/1.0.
 //
-// Connections are fasthttp's: net/http's server would be the largest cost of a purchase.
+// fasthttp runs the connections, because net/http's server would be the largest cost of a purchase.
 // Handlers see the standard types, with one difference: a request's context does not end when its client leaves.
+//
+// The rules that hold for every answer, whichever handler gives it, are in this package: the common headers,
+// what happens to a request body that nobody read, and how a long answer is delimited.
 package httpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"net"
 	"net/http"
-	"net/netip"
 	"runtime/debug"
 	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
+
+	"snapup/internal/platform/concurrency"
 )
 
 const (
 	readTimeout    = 30 * time.Second // for a whole request, from its first byte
 	writeTimeout   = 30 * time.Second // for a whole answer, or for each piece of a long one
-	idleTimeout    = 90 * time.Second // above nginx's 60 s, so that the proxy closes first
+	idleTimeout    = 90 * time.Second // longer than nginx's 60 s, so that the proxy closes first
 	maxHeaderBytes = 8 << 10
-	drainTimeout   = 15 * time.Second
+	drainTimeout   = 15 * time.Second // for the requests in flight at shutdown
 )
 
-// Server is what to serve, and how much of it.
+var contentTypeOptions, noSniff = []byte("X-Content-Type-Options"), []byte("nosniff")
+
+// Server describes what to serve.
 type Server struct {
-	// Shortcut, if set, sees each request first, in fasthttp's own form, and reports whether it has answered.
+	// Shortcut is optional. It sees each request first, in fasthttp's own form, and reports whether it has answered.
 	Shortcut func(*fasthttp.RequestCtx) bool
-	Handler  http.Handler
-	// MaxConnections is the number past which new connections get a 503.
+	// Handler answers every other request.
+	Handler http.Handler
+	// Refuse is optional. It writes the answers that come from the server and not from a handler: 400, 408 and 431
+	// for a request that cannot be read, 500 after a panic, and 503 past MaxConnections. The request may be
+	// incomplete or empty. Without Refuse, these answers are plain text.
+	Refuse func(c *fasthttp.RequestCtx, status int)
+	// MaxConnections is the most connections that may be open at once. Zero means no limit.
 	MaxConnections int
 	Log            zerolog.Logger
 }
@@ -39,25 +52,28 @@ type Server struct {
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := &fasthttp.Server{
 		Handler:         s.answer,
-		Concurrency:     s.MaxConnections,
+		ErrorHandler:    s.answerUnreadable,
+		ConnState:       noteIdle,
+		Concurrency:     math.MaxInt32, // The listener enforces the limit, so that Refuse can word the answer.
 		ReadTimeout:     readTimeout,
 		WriteTimeout:    writeTimeout,
 		IdleTimeout:     idleTimeout,
 		ReadBufferSize:  maxHeaderBytes,
 		CloseOnShutdown: true,
-		Logger:          &s.Log, // at the debug level
+		Logger:          &s.Log, // fasthttp's messages are logged at the debug level.
 		// Handlers read bodies themselves, after checking access and within their own limits.
 		StreamRequestBody: true, DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader: true, NoDefaultContentType: true, SecureErrorLogMessage: true, LazyRequestTime: true,
 	}
+	open := concurrency.NewLimiter(concurrency.Limits{Capacity: int64(cmp.Or(s.MaxConnections, math.MaxInt32))})
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listenerOfConns{listener}) }()
+	go func() { failed <- server.Serve(limitedListener{listener, open, s.fullAnswer()}) }()
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
 	}
-	// Closing first also stops a Serve that has not begun yet.
+	// Shutdown would miss a server.Serve that has not begun yet. Closing the listener stops that one too.
 	_ = listener.Close()
 	<-failed
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
@@ -68,27 +84,74 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
+// answer is the one way in for every request that could be read.
 func (s *Server) answer(c *fasthttp.RequestCtx) {
-	defer survivePanic(&s.Log, func() { fail(c) })
+	defer s.recoverPanic(func() { s.refuse(c, http.StatusInternalServerError) })
+	// After the answer, fasthttp discards up to 256 KB of unread body, and closes the connection if there is more.
+	if hasBody(c) {
+		connOf(c).maybeSending.Store(true)
+	}
 	if s.Shortcut == nil || !s.Shortcut(c) {
-		exchange(c, s.Handler, &s.Log)
+		s.callHandler(c)
+	}
+	setCommonHeaders(c)
+}
+
+// noteIdle records that a connection waits for its next request, so the last one has been read to its end.
+func noteIdle(c net.Conn, state fasthttp.ConnState) {
+	if state == fasthttp.StateIdle {
+		c.(*conn).maybeSending.Store(false)
 	}
 }
 
-func survivePanic(log *zerolog.Logger, then func()) {
-	if cause := recover(); cause != nil {
-		if cause != http.ErrAbortHandler { //nolint:errorlint // compared as net/http does
-			log.Error().Any("panic", cause).Bytes("stack", debug.Stack()).Msg("a handler panicked")
-		}
-		then()
+// answerUnreadable answers a request that fasthttp could not read. The connection is then closed.
+func (s *Server) answerUnreadable(c *fasthttp.RequestCtx, err error) {
+	if network, ok := errors.AsType[*net.OpError](err); ok && network.Timeout() {
+		s.refuse(c, http.StatusRequestTimeout)
+		return
+	}
+	connOf(c).maybeSending.Store(true)
+	if _, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLong {
+		s.refuse(c, http.StatusRequestHeaderFieldsTooLarge)
+		return
+	}
+	s.refuse(c, http.StatusBadRequest)
+}
+
+// fullAnswer returns a function that encodes the answer to a connection past MaxConnections.
+func (s *Server) fullAnswer() func() []byte {
+	log := s.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute})
+	return func() []byte {
+		log.Warn().Int("limit", s.MaxConnections).Msg("refusing new connections, because too many are open")
+		var c fasthttp.RequestCtx
+		s.refuse(&c, http.StatusServiceUnavailable)
+		c.SetConnectionClose()
+		return []byte(c.Response.String())
 	}
 }
 
-func fail(c *fasthttp.RequestCtx) { c.Error("the server failed", http.StatusInternalServerError) }
+// refuse replaces whatever has been written so far with the server's own answer.
+func (s *Server) refuse(c *fasthttp.RequestCtx, status int) {
+	c.Error(http.StatusText(status), status)
+	if s.Refuse != nil {
+		s.Refuse(c, status)
+	}
+	setCommonHeaders(c)
+}
 
-// Peer is the other end of a request's connection.
-func Peer(c *fasthttp.RequestCtx) netip.AddrPort {
-	address, _ := c.RemoteAddr().(*net.TCPAddr)
-	peer := address.AddrPort()
-	return netip.AddrPortFrom(peer.Addr().Unmap(), peer.Port())
+func setCommonHeaders(c *fasthttp.RequestCtx) {
+	c.Response.Header.SetCanonical(contentTypeOptions, noSniff)
+}
+
+// recoverPanic must be deferred. It logs a handler's panic and calls then. As in net/http,
+// a panic with http.ErrAbortHandler is deliberate and is not logged.
+func (s *Server) recoverPanic(then func()) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	if cause != http.ErrAbortHandler { //nolint:errorlint // compared as net/http does
+		s.Log.Error().Any("panic", cause).Bytes("stack", debug.Stack()).Msg("a handler panicked")
+	}
+	then()
 }
