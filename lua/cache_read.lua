@@ -1,11 +1,23 @@
 #!lua
--- Reads a cached value. Given a lease, it also claims the right to replace a value that is missing or stale.
--- KEYS: entry.  ARGV: how long a stale value is kept in ms, lease or '', lifetime of a bare lease in ms.
--- Result: {value or '', ms for which it stays fresh (0 or less: stale)}.
-local value = redis.call('HGET', KEYS[1], 'value')
-local fresh = value and redis.call('PTTL', KEYS[1]) - tonumber(ARGV[1]) or 0
-if fresh <= 0 and ARGV[2] ~= '' then
-  redis.call('HSET', KEYS[1], 'lease', ARGV[2])
-  redis.call('PEXPIRE', KEYS[1], ARGV[3], 'NX')
+-- Reads a cached value. If the value is missing or stale and the caller gives a lease, the lease is stored
+-- in the entry. That lets the caller replace the value with cache_fill.
+--
+-- KEYS[1]  the entry, a hash with the fields 'value' and 'lease'
+-- ARGV[1]  how long an entry is kept after its value has gone stale, in milliseconds
+-- ARGV[2]  the caller's lease, a random string, or '' to read only
+-- ARGV[3]  how long to keep an entry that holds nothing but a lease, in milliseconds
+--
+-- Result: a list of
+--   1. the value, or '' if there is none
+--   2. the milliseconds for which it stays fresh; 0 or less if it is stale or missing
+local entry = KEYS[1]
+local stale_ms, lease, lease_ms = tonumber(ARGV[1]), ARGV[2], ARGV[3]
+
+local value = redis.call('HGET', entry, 'value')
+local fresh_ms = 0
+if value then fresh_ms = redis.call('PTTL', entry) - stale_ms end
+if fresh_ms <= 0 and lease ~= '' then
+  redis.call('HSET', entry, 'lease', lease)
+  redis.call('PEXPIRE', entry, lease_ms, 'NX')
 end
-return {value or '', fresh}
+return { value or '', fresh_ms }

@@ -1,32 +1,51 @@
 #!lua flags=no-writes
--- Reads how far a group is behind. The group's own "lag" is wrong after trims, so it is not used.
--- KEYS: stream.  ARGV: group.
--- Result: length, pending entries, age in ms of the oldest entry that the group has not acknowledged (0 if none);
---         then for each consumer: name, pending entries, idle ms.
+-- Reports how far a group is behind its stream. The "lag" that Redis keeps for a group is not used,
+-- because it is wrong after the stream has been trimmed.
+--
+-- KEYS[1]  the stream, which may be missing
+-- ARGV[1]  the group's name; a missing group counts as having read nothing
+--
+-- Result: a flat list of
+--   1. the stream's length
+--   2. the number of entries that the group has read and not acknowledged
+--   3. the age in milliseconds of the oldest entry that it has not acknowledged, read or not; 0 if there is none
+--   and then, for each consumer: its name, its number of pending entries, and its idle time in milliseconds
 --include lib_stream
 
-local stream, name = KEYS[1], ARGV[1]
+local stream = KEYS[1]
+local group_name = ARGV[1]
+
 if redis.call('EXISTS', stream) == 0 then return { 0, 0, 0 } end
 
-local result, unread_from, oldest = { redis.call('XLEN', stream), 0, 0 }, '-', nil
+local pending, consumers = 0, {}
+local unread_from, oldest_id = '-', nil
 for _, list in ipairs(redis.call('XINFO', 'GROUPS', stream)) do
   local group = fields_of(list)
-  if group.name == name then
-    result[2], unread_from = group.pending, '(' .. group['last-delivered-id']
-    if group.pending > 0 then oldest = redis.call('XPENDING', stream, name)[2] end
-    for _, member in ipairs(redis.call('XINFO', 'CONSUMERS', stream, name)) do
-      local consumer = fields_of(member)
-      for _, value in ipairs({ consumer.name, consumer.pending, consumer.idle }) do result[#result + 1] = value end
-    end
+  if group.name == group_name then
+    pending = group.pending
+    unread_from = '(' .. group['last-delivered-id']
+    consumers = redis.call('XINFO', 'CONSUMERS', stream, group_name)
+    if pending > 0 then oldest_id = oldest_pending_id(stream, group_name) end
   end
 end
-
-if not oldest then
-  local unread = redis.call('XRANGE', stream, unread_from, '+', 'COUNT', 1)[1]
-  oldest = unread and unread[1]
+if not oldest_id then
+  local first_unread = redis.call('XRANGE', stream, unread_from, '+', 'COUNT', 1)[1]
+  oldest_id = first_unread and first_unread[1]
 end
-if oldest then
+
+local age_ms = 0
+if oldest_id then
   local time = redis.call('TIME')
-  result[3] = math.max(0, time[1] * 1000 + math.floor(time[2] / 1000) - oldest:match('%d+'))
+  local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
+  local added_ms = split_id(oldest_id)
+  age_ms = math.max(0, now_ms - added_ms)
+end
+
+local result = { redis.call('XLEN', stream), pending, age_ms }
+for _, list in ipairs(consumers) do
+  local consumer = fields_of(list)
+  table.insert(result, consumer.name)
+  table.insert(result, consumer.pending)
+  table.insert(result, consumer.idle)
 end
 return result

@@ -1,4 +1,4 @@
-// Package apitime is the type of every time that the API sends.
+// Package apitime defines the type of every time that the API sends.
 package apitime
 
 import (
@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Time goes out as RFC 3339 in the local zone. Its zero value is NULL in SQL;
-// tag fields `json:",omitzero"` to leave it out of JSON.
+// Time is encoded in JSON as RFC 3339 in the local zone. Its zero value is NULL in SQL. Tag a field
+// `json:",omitzero"` to leave the zero value out of JSON.
 type Time struct{ time.Time }
 
 // Of wraps t.

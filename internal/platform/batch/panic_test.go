@@ -29,7 +29,8 @@ func poisonable(t *testing.T, step string) (b *Batcher[int], logged *strings.Bui
 			panic(fault.ErrBusy)
 		}
 	}
-	b = New(Limits{Size: 1, Queued: 9, Wait: time.Hour, Timeout: time.Hour}, func(_ context.Context, items []int) error {
+	limits := Limits{Size: 1, Queued: 9, Wait: time.Hour, Timeout: time.Hour}
+	b = New(limits, func(_ context.Context, items []int) error {
 		time.Sleep(time.Second)
 		panicOnPoison("flush", items)
 		return nil

@@ -104,7 +104,8 @@ func (i instance) await(key int, want int64) {
 }
 
 func (i instance) reachesRedis() bool {
-	return i.hub.Redis(i.t.Context(), func(ctx context.Context, c redis.UniversalClient) error { return c.Ping(ctx).Err() }) == nil
+	ping := func(ctx context.Context, c redis.UniversalClient) error { return c.Ping(ctx).Err() }
+	return i.hub.Redis(i.t.Context(), ping) == nil
 }
 
 func (i instance) awaitStored(key string) {
@@ -150,7 +151,9 @@ func TestSlowReaderCannotPutAnOldRowBack(t *testing.T) {
 
 func TestMissedMessageIsNoticed(t *testing.T) {
 	_, rows, a, _ := pair(t, lasting)
-	testkit.Eventually(t, "the sequence", func() bool { return a.redis.Exists(t.Context(), "cached:sequence").Val() == 1 })
+	testkit.Eventually(t, "the sequence", func() bool {
+		return a.redis.Exists(t.Context(), "cached:sequence").Val() == 1
+	})
 	a.expect(1, 0)
 	a.awaitStored("cached:row:1")
 	// What an invalidation does, but for the message.

@@ -14,7 +14,7 @@ const (
 	falsePositiveRate  = 0.0001 // of each layer
 )
 
-// Filter is a Bloom filter of ids that grows with them. The zero value is empty.
+// Filter is a Bloom filter of ids. It adds a larger layer whenever the last one is full. The zero value is empty.
 type Filter struct {
 	mu       sync.RWMutex
 	layers   []*bloom.BloomFilter
@@ -22,12 +22,13 @@ type Filter struct {
 	used     uint
 }
 
-// Add records an id for good.
+// Add records an id. An id can never be removed.
 func (f *Filter) Add(id int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.used == f.capacity {
-		f.capacity, f.used = max(firstLayerCapacity, f.capacity*layerGrowth), 0
+		f.capacity = max(firstLayerCapacity, f.capacity*layerGrowth)
+		f.used = 0
 		f.layers = append(f.layers, bloom.NewWithEstimates(f.capacity, falsePositiveRate))
 	}
 	if !f.layers[len(f.layers)-1].TestAndAdd(bytesOf(id)) {

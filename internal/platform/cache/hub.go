@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// maxLoads is the caches' share of the MySQL pool.
+	// maxLoads is how many of the MySQL pool's connections all the caches together may use at once.
 	maxLoads     = 6
 	loadTimeout  = 3 * time.Second
 	redisTimeout = 500 * time.Millisecond
-	// maxLag is how long memory is believed without word from Redis that no invalidation was missed.
+	// maxLag is how long values in memory are trusted after Redis last confirmed that no invalidation was missed.
 	maxLag       = 900 * time.Millisecond
 	versionCount = 1 << 16
 )
@@ -28,40 +28,42 @@ const (
 // ErrRedisDown means that the caches' Redis failed a moment ago, and was not asked.
 var ErrRedisDown = errors.New("the caches' Redis is not answering")
 
-// Hub is what the caches of one program share: Redis, the news of invalidations and a share of MySQL.
+// Hub holds what all the caches of one program share: their Redis, the invalidations that other instances announce,
+// and a limit on their queries to MySQL.
 type Hub struct {
 	redis redis.UniversalClient
 	locks *lock.Locker
 	log   zerolog.Logger
 	loads *concurrency.Limiter
-	// life ends when Run returns, and with it the loads in flight.
-	life context.Context
-	end  context.CancelFunc
+	// running ends when Run returns, which cancels the fetches in progress.
+	running context.Context
+	stop    context.CancelFunc
 
-	// An invalidation raises its key's version. Keys share versions by hash, which bounds the memory
-	// and costs an extra read of Redis now and then.
+	// An invalidation raises its key's version, which outdates every value read under an earlier one. Keys with the
+	// same hash share a version. That bounds the memory, at the cost of a needless read of Redis now and then.
 	seed     maphash.Seed
 	versions [versionCount]atomic.Uint32
-	// era rises when an invalidation may have been missed, which puts everything in memory in doubt.
-	era atomic.Uint32
-	// informedAt is the last moment up to which every invalidation is known to have been applied.
-	informedAt atomic.Int64
-	down       atomic.Bool
+	// generation rises when an invalidation may have been missed. Every value in memory must then be fetched again.
+	generation atomic.Uint32
+	// upToDateAt is a reading of now. Every invalidation made before it is known to have been applied here.
+	upToDateAt atomic.Int64
+	// down is true from a failure of Redis until it answers again and has taken every unsent invalidation.
+	down atomic.Bool
 
 	mu     sync.Mutex
 	heard  int64               // the number of the last announcement
 	unsent map[string]struct{} // invalidations that Redis has yet to take
 }
 
-// NewHub makes the hub. Run must follow.
+// NewHub makes a Hub. The caller must also start Run, without which no invalidation is heard.
 func NewHub(client redis.UniversalClient, log zerolog.Logger) *Hub {
 	h := &Hub{
 		redis: client, locks: lock.New(client), log: log,
 		loads: concurrency.NewLimiter(concurrency.Limits{Capacity: maxLoads}),
 		seed:  maphash.MakeSeed(), unsent: map[string]struct{}{},
 	}
-	h.life, h.end = context.WithCancel(context.Background())
-	h.informedAt.Store(int64(now() - maxLag))
+	h.running, h.stop = context.WithCancel(context.Background())
+	h.upToDateAt.Store(int64(now() - maxLag))
 	return h
 }
 
@@ -80,7 +82,8 @@ func (h *Hub) Redis(ctx context.Context, call func(context.Context, redis.Univer
 	return err
 }
 
-// Query runs a read of MySQL within the caches' share of it.
+// Query runs a read of MySQL within the caches' limit on queries. If the read never gets to start, the error is
+// fault.ErrBusy.
 func (h *Hub) Query(ctx context.Context, read func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
@@ -91,33 +94,35 @@ func (h *Hub) Query(ctx context.Context, read func(context.Context) error) error
 	return read(ctx)
 }
 
-// Locks are locks on the caches' Redis, for rebuilding what is kept there.
+// Locks returns a Locker on the caches' Redis, for work that rebuilds something kept there.
 func (h *Hub) Locks() *lock.Locker { return h.locks }
 
 func (h *Hub) versionOf(redisKey string) *atomic.Uint32 {
 	return &h.versions[maphash.String(h.seed, redisKey)%versionCount]
 }
 
-// stamp is what was known of a key's invalidations just before its value was read.
+// stamp records a key's version and the hub's generation just before the key's value is read. Comparing it with the
+// present ones tells whether the value may have been invalidated since.
 type stamp struct {
-	counter      *atomic.Uint32
-	version, era uint32
-	takenAt      time.Duration
+	counter             *atomic.Uint32
+	version, generation uint32
+	takenAt             time.Duration
 }
 
 func (h *Hub) stamp(redisKey string) stamp {
 	counter := h.versionOf(redisKey)
-	return stamp{counter: counter, version: counter.Load(), era: h.era.Load(), takenAt: now()}
+	return stamp{counter: counter, version: counter.Load(), generation: h.generation.Load(), takenAt: now()}
 }
 
 func (s stamp) invalidated() bool { return s.counter.Load() != s.version }
 
-// vouchesFor reports whether a value read under s reflects every write older than maxLag.
-func (h *Hub) vouchesFor(s stamp, at time.Duration) bool {
-	return !s.invalidated() && s.era == h.era.Load() && at-max(s.takenAt, time.Duration(h.informedAt.Load())) < maxLag
+// isCurrent reports whether a value that was read under s is sure to include every write older than maxLag.
+func (h *Hub) isCurrent(s stamp, at time.Duration) bool {
+	confirmedAt := max(s.takenAt, time.Duration(h.upToDateAt.Load()))
+	return !s.invalidated() && s.generation == h.generation.Load() && at-confirmedAt < maxLag
 }
 
 var started = time.Now()
 
-// now reads the monotonic clock.
+// now returns the time since the program started. It uses the monotonic clock, which never steps back.
 func now() time.Duration { return time.Since(started) }

@@ -22,16 +22,17 @@ const (
 	sequenceKey      = "cached:sequence"
 	sequenceLifetime = 24 * time.Hour
 	checkEvery       = 250 * time.Millisecond
-	deliveryGrace    = 100 * time.Millisecond // for an announcement that is on its way
-	keysPerMessage   = 1000
-	maxUnsent        = 100_000
+	// deliveryGrace is how long check waits for an announcement that may still be on its way.
+	deliveryGrace  = 100 * time.Millisecond
+	keysPerMessage = 1000
+	maxUnsent      = 100_000
 )
 
 var announceScript = lua.Script("cache_announce")
 
 // Run follows the invalidations of all instances until ctx ends.
 func (h *Hub) Run(ctx context.Context) {
-	defer h.end()
+	defer h.stop()
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { h.listen(ctx) })
@@ -44,7 +45,8 @@ func (h *Hub) Run(ctx context.Context) {
 	})
 }
 
-// invalidate empties Redis before memory, or a reader in between would bring the old value back.
+// invalidate deletes the keys from Redis first and from memory second. In the other order, a reader in between would
+// copy the old value from Redis back into memory.
 func (h *Hub) invalidate(ctx context.Context, redisKeys []string) {
 	for keys := range slices.Chunk(redisKeys, keysPerMessage) {
 		err := h.Redis(context.WithoutCancel(ctx), func(ctx context.Context, _ redis.UniversalClient) error {
@@ -53,16 +55,18 @@ func (h *Hub) invalidate(ctx context.Context, redisKeys []string) {
 		if err != nil {
 			h.sendLater(keys)
 		}
-		h.forget(keys)
+		h.invalidateInMemory(keys)
 	}
 }
 
-func (h *Hub) forget(redisKeys []string) {
+// invalidateInMemory outdates this instance's copies of the keys.
+func (h *Hub) invalidateInMemory(redisKeys []string) {
 	for _, key := range redisKeys {
 		h.versionOf(key).Add(1)
 	}
 }
 
+// send deletes the keys from Redis, and tells the other instances to drop their copies.
 func (h *Hub) send(ctx context.Context, redisKeys []string) error {
 	pipe := h.redis.Pipeline()
 	for _, key := range redisKeys {
@@ -71,19 +75,20 @@ func (h *Hub) send(ctx context.Context, redisKeys []string) error {
 	if _, err := pipe.Exec(ctx); err != nil {
 		return err
 	}
-	message, _ := json.Marshal(redisKeys) // strings always encode
+	message, _ := json.Marshal(redisKeys) // A list of strings always encodes.
 	_, err := h.announce(ctx, message)
 	return err
 }
 
-// announce publishes message, unless it is empty, and returns the last announcement's number.
-// A sequence starts at a random number, so a wiped Redis looks like missed announcements.
+// announce publishes message, unless it is empty, and returns the number of the latest announcement. The numbers
+// start at a random value. After Redis is wiped they therefore jump, which listeners treat as missed announcements.
 func (h *Hub) announce(ctx context.Context, message []byte) (int64, error) {
 	return announceScript.Run(ctx, h.redis, []string{sequenceKey},
 		rand.Int64N(1<<60), sequenceLifetime.Milliseconds(), channel, message).Int64()
 }
 
-// sendLater also keeps this instance away from Redis, which still holds the old values.
+// sendLater queues invalidations that Redis did not take. It also marks Redis as down, so that this instance does
+// not read the old values that are still there.
 func (h *Hub) sendLater(redisKeys []string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -95,6 +100,7 @@ func (h *Hub) sendLater(redisKeys []string) {
 	}
 }
 
+// sendUnsent sends the queued invalidations, and marks Redis as up once none is left.
 func (h *Hub) sendUnsent(ctx context.Context) error {
 	for {
 		h.mu.Lock()
@@ -119,7 +125,8 @@ func (h *Hub) sendUnsent(ctx context.Context) error {
 	}
 }
 
-// listen leaves reconnecting to the client. What is lost meanwhile shows as a gap in the numbers.
+// listen applies the invalidations that instances announce. The Redis client reconnects by itself. An announcement
+// that was lost meanwhile shows as a gap in the numbers, and starts a new generation.
 func (h *Hub) listen(ctx context.Context) {
 	subscription := h.redis.Subscribe(ctx, channel)
 	defer context.AfterFunc(ctx, func() { _ = subscription.Close() })()
@@ -130,35 +137,37 @@ func (h *Hub) listen(ctx context.Context) {
 		if err != nil || json.Unmarshal([]byte(list), &keys) != nil {
 			continue
 		}
-		h.forget(keys)
+		h.invalidateInMemory(keys)
 		h.mu.Lock()
 		if number != h.heard+1 {
-			h.era.Add(1)
+			h.generation.Add(1)
 		}
 		h.heard = number
 		h.mu.Unlock()
 	}
 }
 
-// check compares the last announcement made with the last one heard.
+// check compares the latest announcement in Redis with the latest one heard here, and starts a new generation if any
+// was missed. This notices a loss even when no later announcement arrives to show the gap.
 func (h *Hub) check(ctx context.Context) error {
-	asked, heardBefore := now(), h.lastHeard()
+	askedAt := now()
+	heardBefore := h.lastHeard()
 	limited, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
-	made, err := h.announce(limited, nil)
+	latest, err := h.announce(limited, nil)
 	if err != nil {
 		return err
 	}
-	if heardBefore != 0 && h.lastHeard() < made {
+	if heardBefore != 0 && h.lastHeard() < latest {
 		loop.Sleep(ctx, deliveryGrace)
 	}
 	h.mu.Lock()
-	if made < heardBefore || h.heard < made {
-		h.era.Add(1)
-		h.heard = made
+	if latest < heardBefore || h.heard < latest {
+		h.generation.Add(1)
+		h.heard = latest
 	}
 	h.mu.Unlock()
-	h.informedAt.Store(int64(asked))
+	h.upToDateAt.Store(int64(askedAt))
 	return h.sendUnsent(ctx)
 }
 

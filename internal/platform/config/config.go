@@ -16,8 +16,9 @@ import (
 	defaultlog "github.com/rs/zerolog/log"
 )
 
-// heapBallastBytes is never touched, so it takes no memory itself. It keeps a small heap from being collected
-// many times a second under load, without multiplying a large one as a higher GOGC would.
+// heapBallastBytes is the size of an allocation that only makes the heap look larger to the garbage collector.
+// Without it, a small heap is collected many times a second under load. A higher GOGC would help too, but would also
+// multiply a large heap. The bytes are never touched, so they take no real memory.
 const heapBallastBytes = 24 << 20
 
 // Common are the flags of every program.
@@ -42,12 +43,12 @@ type Stores struct {
 func Defaults[Settings any]() Settings {
 	var settings Settings
 	if err := kong.ApplyDefaults(&settings); err != nil {
-		panic(err) // a wrong struct tag
+		panic(err) // Only a mistake in a struct tag can cause this.
 	}
 	return settings
 }
 
-// Positive checks a flag that counts something.
+// Positive returns an error that names the flag unless value is at least 1.
 func Positive[N int | int64](flag string, value N) error {
 	if value < 1 {
 		return fmt.Errorf("--%s must be 1 or more, not %d", flag, value)
@@ -66,7 +67,7 @@ func Main(name, description string, program any, common *Common) {
 
 	defer runtime.KeepAlive(make([]byte, heapBallastBytes))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	context.AfterFunc(ctx, stop) // After the first signal, a second one ends the program at once.
 	command.BindTo(ctx, (*context.Context)(nil))
 	log := common.logger()
 	defaultlog.Logger = log // A batch has no logger of its own, and reports a panic to this one.
@@ -86,7 +87,7 @@ func (c *Common) setZone() error {
 }
 
 func (c *Common) logger() zerolog.Logger {
-	level, _ := zerolog.ParseLevel(c.LogLevel) // the flag's enum has vetted it
+	level, _ := zerolog.ParseLevel(c.LogLevel) // The flag accepts only valid levels.
 	log := zerolog.New(os.Stderr).Level(level).With().Timestamp().Logger()
 	if c.LogFormat == "text" {
 		return log.Output(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly})

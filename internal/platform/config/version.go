@@ -2,7 +2,8 @@ package config
 
 import "runtime/debug"
 
-// Version is set by make. After go install it is the tag or commit that Go recorded.
+// Version is the program's version. The Makefile sets it when linking. Otherwise it is the tag or commit that Go
+// recorded in the build, or "dev".
 var Version string
 
 func init() {

@@ -10,8 +10,8 @@ type Meaning struct {
 	Text   string
 }
 
-// Codes lists every refusal code. What a shopper should read has status 200,
-// because the course's pages show no message otherwise.
+// Codes lists every refusal code. A refusal that a shopper should read has status 200, because the course's pages
+// show the message of no other status.
 var Codes []Meaning
 
 func define(code Code, status int, text string) Code {
@@ -21,15 +21,18 @@ func define(code Code, status int, text string) Code {
 
 // The refusal codes.
 var (
-	SoldOut        = define("sold_out", 200, "No unit is left.")
-	AlreadyBought  = define("already_bought", 200, "The buyer holds an order in this sale; `data` is its id.")
-	NotStarted     = define("not_started", 200, "The sale has not begun.")
-	Ended          = define("ended", 200, "The sale is over or its voucher is withdrawn.")
-	Paused         = define("paused", 200, "The merchant has paused the sale.")
-	NotFound       = define("not_found", 200, "The thing named does not exist, or is not the caller's.")
-	Invalid        = define("invalid", 200, "A value breaks a rule; the message names the field. Status 400 when the request is malformed.")
-	WrongState     = define("wrong_state", 200, "The change is not allowed in the present state, which the message names.")
-	NotConfigured  = define("not_configured", 200, "The operator has not set up what this needs; the message names the setting.")
+	SoldOut       = define("sold_out", 200, "No unit is left.")
+	AlreadyBought = define("already_bought", 200, "The buyer holds an order in this sale; `data` is its id.")
+	NotStarted    = define("not_started", 200, "The sale has not begun.")
+	Ended         = define("ended", 200, "The sale is over or its voucher is withdrawn.")
+	Paused        = define("paused", 200, "The merchant has paused the sale.")
+	NotFound      = define("not_found", 200, "The thing named does not exist, or is not the caller's.")
+	Invalid       = define("invalid", 200,
+		"A value breaks a rule; the message names the field. Status 400 when the request is malformed.")
+	WrongState = define("wrong_state", 200,
+		"The change is not allowed in the present state, which the message names.")
+	NotConfigured = define("not_configured", 200,
+		"The operator has not set up what this needs; the message names the setting.")
 	TooLarge       = define("too_large", 413, "The request is past a size limit.")
 	Unauthorized   = define("unauthorized", 401, "The token is missing or has expired.")
 	Forbidden      = define("forbidden", 403, "The caller's role does not allow this.")

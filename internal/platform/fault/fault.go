@@ -1,4 +1,4 @@
-// Package fault is the one error type that is safe to show to a caller.
+// Package fault defines the one error type whose text is safe to show to a caller of the API.
 package fault
 
 import (
@@ -11,16 +11,16 @@ type Error struct {
 	Code    Code
 	Chinese string
 	English string
-	// Data goes out as the envelope's data.
+	// Data is sent as the "data" field of the answer.
 	Data any
 }
 
-// New makes a refusal. The arguments fill the verbs of both messages.
+// New makes a refusal. Both messages are format strings, and both are given the same arguments.
 func New(code Code, chinese, english string, args ...any) *Error {
 	return &Error{Code: code, Chinese: fmt.Sprintf(chinese, args...), English: fmt.Sprintf(english, args...)}
 }
 
-// Field refuses the value of one input field, named as the caller spelled it.
+// Field refuses the value of one input field. Both messages begin with the field's name as the API spells it.
 func Field(field, chinese, english string, args ...any) *Error {
 	cause := New(Invalid, chinese, english, args...)
 	return New(Invalid, "%[1]s：%[2]s", "%[1]s: %[3]s", field, cause.Chinese, cause.English)

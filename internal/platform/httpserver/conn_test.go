@@ -25,7 +25,8 @@ func TestASilentClientIsCutOffAtTheLastDeadlineSet(t *testing.T) {
 					}
 				}
 				_, err := call(c, make([]byte, 1))
-				if want := time.Duration(seconds[len(seconds)-1]) * time.Second; !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(start) != want {
+				want := time.Duration(seconds[len(seconds)-1]) * time.Second
+				if !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(start) != want {
 					t.Errorf("deadlines %d: ended after %s with %v", seconds, time.Since(start), err)
 				}
 			})

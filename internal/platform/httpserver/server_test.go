@@ -70,8 +70,10 @@ func TestBodiesOfAnySizeTravelWholeBothWays(t *testing.T) {
 			fmt.Fprint(&sent, i, " ")
 		}
 		want := sent.String()[:size]
-		for _, body := range []io.Reader{strings.NewReader(want), io.MultiReader(strings.NewReader(want))} { // the second goes chunked
-			if status, got, err := fetch(t, client, http.MethodPost, url, body); err != nil || status != http.StatusAccepted || got != want {
+		// The second reader hides its length, so it is sent in chunks.
+		for _, body := range []io.Reader{strings.NewReader(want), io.MultiReader(strings.NewReader(want))} {
+			status, got, err := fetch(t, client, http.MethodPost, url, body)
+			if err != nil || status != http.StatusAccepted || got != want {
 				t.Errorf("%d bytes: got status %d, %d bytes, %v", size, status, len(got), err)
 			}
 		}
@@ -79,9 +81,12 @@ func TestBodiesOfAnySizeTravelWholeBothWays(t *testing.T) {
 }
 
 func TestAClientStillSendingReadsItsRefusal(t *testing.T) {
-	url, client, _ := start(t, serve(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusRequestEntityTooLarge) }))
+	url, client, _ := start(t, serve(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusRequestEntityTooLarge)
+	}))
 	for range 3 {
-		if status, _, err := fetch(t, client, http.MethodPost, url, bytes.NewReader(make([]byte, 8<<20))); status != http.StatusRequestEntityTooLarge {
+		status, _, err := fetch(t, client, http.MethodPost, url, bytes.NewReader(make([]byte, 8<<20)))
+		if status != http.StatusRequestEntityTooLarge {
 			t.Fatalf("got %d, %v", status, err)
 		}
 	}
@@ -93,7 +98,9 @@ func TestACutOffBodyIsAnError(t *testing.T) {
 		_, err := io.ReadAll(r.Body)
 		result <- err
 	}))
-	for _, framing := range []string{"Content-Length: 100000\r\n", "Transfer-Encoding: chunked\r\n\r\nfffff", "Transfer-Encoding: chunked\r\n\r\nc34e"} {
+	for _, framing := range []string{
+		"Content-Length: 100000\r\n", "Transfer-Encoding: chunked\r\n\r\nfffff", "Transfer-Encoding: chunked\r\n\r\nc34e",
+	} {
 		conn := must((&net.Dialer{}).DialContext(t.Context(), "tcp", strings.TrimPrefix(url, "http://")))
 		must(fmt.Fprintf(conn, "POST / HTTP/1.1\r\nHost: a\r\n%s\r\n%049998d\r\n", framing, 0))
 		_ = conn.Close()
@@ -111,7 +118,8 @@ func TestAnUnreadBodyIsNeverTakenForTheNextRequest(t *testing.T) {
 	conn := must((&net.Dialer{}).DialContext(t.Context(), "tcp", strings.TrimPrefix(url, "http://")))
 	defer conn.Close()
 	body := strings.Repeat("GET /hidden HTTP/1.1\r\nHost: a\r\n\r\n", 1000)
-	must(fmt.Fprintf(conn, "POST /first HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%sGET /second HTTP/1.1\r\nHost: a\r\n\r\n", len(body), body))
+	must(fmt.Fprintf(conn, "POST /first HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%s", len(body), body))
+	must(fmt.Fprint(conn, "GET /second HTTP/1.1\r\nHost: a\r\n\r\n"))
 	answers := bufio.NewReader(conn)
 	for _, want := range []string{"/first", "/second"} {
 		response := must(http.ReadResponse(answers, nil))

@@ -1,4 +1,4 @@
-// Package input reads values as people type them, and refuses the rest by field name.
+// Package input reads and checks values as people type them. Each refusal names the field that is wrong.
 package input
 
 import (
@@ -15,7 +15,8 @@ const MaxPage = 10_000
 // Text trims value and checks its length in characters.
 func Text(field, value string, least, most int) (string, error) {
 	value = strings.TrimSpace(value)
-	switch length := utf8.RuneCountInString(value); {
+	length := utf8.RuneCountInString(value)
+	switch {
 	case !utf8.ValidString(value) || strings.ContainsFunc(value, isUnprintable):
 		return "", fault.Field(field, "含有无法显示的字符", "holds a character that is not text")
 	case length == 0 && least > 0:

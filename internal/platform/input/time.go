@@ -11,9 +11,12 @@ import (
 	"snapup/internal/platform/fault"
 )
 
-// Year first only: 01/02/2030 could be either of two days.
+// typedTime matches a date, a time and an optional offset. The year must come first, because 01/02/2030 could be
+// either of two days.
 var typedTime = regexp.MustCompile(
-	`^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?:日\s*|T|\s+)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d{1,9})?))?\s*(Z|[+-]\d\d(?::?\d\d)?)?$`)
+	`^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?:日\s*|T|\s+)` +
+		`(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d{1,9})?))?` +
+		`\s*(Z|[+-]\d\d(?::?\d\d)?)?$`)
 
 // Time reads a date and time with or without seconds and an offset. Without an offset it is in the local zone.
 func Time(field, text string) (time.Time, error) { return timeIn(time.Local, field, text) }
@@ -25,19 +28,22 @@ func timeIn(zone *time.Location, field, text string) (time.Time, error) {
 	}
 	parts := typedTime.FindStringSubmatch(text)
 	if parts == nil {
-		return time.Time{}, fault.Field(field, "请按 2030-01-31 18:00 的格式写出日期和时间", "write the date and time as in 2030-01-31 18:00")
+		return time.Time{}, fault.Field(field, "请按 2030-01-31 18:00 的格式写出日期和时间",
+			"write the date and time as in 2030-01-31 18:00")
 	}
 	const layout = "2006 1 2 15 04 05"
 	if parts[6] == "" {
 		parts[6] = "00"
 	}
-	wall, offset := strings.Join(parts[1:7], " "), strings.ReplaceAll(parts[7], ":", "")
+	wall := strings.Join(parts[1:7], " ")
+	offset := strings.ReplaceAll(parts[7], ":", "")
 	if len(offset) == len("+08") {
 		offset += "00"
 	}
 	written, err := time.Parse(layout+"Z0700", wall+cmp.Or(offset, "Z"))
 	if err != nil || written.Year() < 1971 || written.Year() > 9000 {
-		return time.Time{}, fault.Field(field, "没有这个日期或时间（年份须在 1971 到 9000 之间）", "is no real date and time between 1971 and 9000")
+		return time.Time{}, fault.Field(field, "没有这个日期或时间（年份须在 1971 到 9000 之间）",
+			"is no real date and time between 1971 and 9000")
 	}
 	written = written.Truncate(time.Millisecond)
 	if offset != "" {
@@ -46,7 +52,8 @@ func timeIn(zone *time.Location, field, text string) (time.Time, error) {
 	return onWallClock(zone, field, written)
 }
 
-// onWallClock finds the one instant at which clocks in zone show what wall shows in UTC.
+// onWallClock returns the instant at which clocks in zone show the date and time of wall, which is given in UTC. It
+// refuses a time that a change to or from daylight saving time skips or repeats.
 func onWallClock(zone *time.Location, field string, wall time.Time) (time.Time, error) {
 	var found []time.Time
 	for _, nearby := range []time.Time{wall.Add(-24 * time.Hour), wall.Add(24 * time.Hour)} {

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// Endpoint reads a setting that must be an http or https address. The error leaves out the value, which may hold a secret.
+// Endpoint reads a setting that must be an http or https address. The error leaves out the value, which may hold a
+// secret.
 func Endpoint(flag, value string) (*url.URL, error) {
 	address, err := url.Parse(strings.TrimSpace(value))
 	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {

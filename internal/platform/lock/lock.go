@@ -1,4 +1,5 @@
-// Package lock is a distributed lock on redsync, with waiting, re-entry and a watchdog.
+// Package lock is a distributed lock built on redsync. It adds waiting, re-entry, and renewal of the lease for as
+// long as the holder works.
 package lock
 
 import (
@@ -18,10 +19,12 @@ import (
 )
 
 const (
-	lease        = 3 * time.Second // the longest that a dead holder stalls others
-	renewEvery   = lease / 6
-	nodeTimeout  = lease / 5
-	longestPause = 50 * time.Millisecond // between two attempts of a waiter
+	// lease is how long a lock lasts without renewal, and so the longest that a dead holder can block others.
+	lease       = 3 * time.Second
+	renewEvery  = lease / 6
+	nodeTimeout = lease / 5
+	// longestPause is the most that a waiter sleeps between two attempts.
+	longestPause = 50 * time.Millisecond
 )
 
 var (
@@ -29,7 +32,7 @@ var (
 	ErrHeld = errors.New("the lock is held by another")
 	// ErrUnavailable means that too few Redis nodes answered.
 	ErrUnavailable = errors.New("too few Redis nodes answer for the lock")
-	// ErrLost means that the lease ended while the work ran, so another may have held the lock too.
+	// ErrLost means that the lease ended while the work was running, so someone else may have held the lock too.
 	ErrLost = errors.New("the lock was lost")
 )
 
@@ -47,19 +50,22 @@ func New(nodes ...redis.UniversalClient) *Locker {
 	return &Locker{redsync: redsync.New(pools...)}
 }
 
-// holding is the context key under which work finds the locks it holds.
-type holding struct {
+// heldLockKey is the context key that marks a lock as held, so that a nested Do can re-enter it.
+type heldLockKey struct {
 	locker *Locker
 	name   string
 }
 
 // Do runs work while holding the named lock, after waiting at most wait for it. A wait of 0 tries once.
 //
-// The lease is renewed for as long as work runs. If it is lost, work's context ends with the cause ErrLost
-// and Do fails with it. A paused process learns that late, so a write that must never race needs a check
-// of its own. A call under work's context re-enters the lock, and only the outermost call releases it.
+// The lease is renewed for as long as work runs. If it is lost, work's context ends with the cause ErrLost, and Do
+// fails with that error. A process that was paused finds this out too late, so a write that must never race needs a
+// check of its own.
+//
+// If Do is called again with work's context and the same name, it re-enters the lock. Only the outermost call
+// releases it.
 func (l *Locker) Do(ctx context.Context, name string, wait time.Duration, work func(context.Context) error) error {
-	if held, ok := ctx.Value(holding{l, name}).(context.Context); ok && held.Err() == nil {
+	if held, ok := ctx.Value(heldLockKey{l, name}).(context.Context); ok && held.Err() == nil {
 		return work(ctx)
 	}
 	mutex := l.redsync.NewMutex("lock:"+name, redsync.WithExpiry(lease),
@@ -68,7 +74,8 @@ func (l *Locker) Do(ctx context.Context, name string, wait time.Duration, work f
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	held, lose := context.WithCancelCause(ctx)
-	// Work may go on for a while after ctx ends, and holds the lock until it returns.
+	// Renewal does not stop when ctx ends, because work may take a while to return and must hold the lock until
+	// then.
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	var watchdog sync.WaitGroup
 	watchdog.Go(func() { renew(watching, mutex, lose) })
@@ -79,7 +86,7 @@ func (l *Locker) Do(ctx context.Context, name string, wait time.Duration, work f
 		release(ctx, mutex)
 	}()
 
-	err := work(context.WithValue(held, holding{l, name}, held))
+	err := work(context.WithValue(held, heldLockKey{l, name}, held))
 	if errors.Is(context.Cause(held), ErrLost) {
 		return errors.Join(fmt.Errorf("%s: %w", name, ErrLost), err)
 	}
@@ -93,7 +100,8 @@ func acquire(ctx context.Context, mutex *redsync.Mutex, deadline time.Time) erro
 			return nil
 		}
 		left := time.Until(deadline)
-		// Random pauses keep waiters from splitting the nodes between them again.
+		// Two waiters can each win some of the nodes, and neither a majority. A random pause keeps that from
+		// repeating.
 		if !loop.Sleep(ctx, min(left, rand.N(longestPause))) {
 			return ctx.Err()
 		}
@@ -107,7 +115,8 @@ func acquire(ctx context.Context, mutex *redsync.Mutex, deadline time.Time) erro
 	}
 }
 
-// renew rides out failed renewals until the lease ends, unless a majority says that it has ended already.
+// renew extends the lease until ctx ends. A failed attempt is tolerated while the lease lasts. It calls lose when
+// the lease runs out, or when a majority of the nodes say that this holder no longer has it.
 func renew(ctx context.Context, mutex *redsync.Mutex, lose context.CancelCauseFunc) {
 	expiry := time.AfterFunc(time.Until(mutex.Until()), func() { lose(ErrLost) })
 	defer expiry.Stop()
@@ -125,9 +134,10 @@ func renew(ctx context.Context, mutex *redsync.Mutex, lose context.CancelCauseFu
 	}
 }
 
-// release deletes the key only where it still holds this owner's token.
+// release unlocks on the nodes where this holder still has the lock. A failure is ignored, because the lease runs
+// out by itself.
 func release(ctx context.Context, mutex *redsync.Mutex) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), nodeTimeout)
 	defer cancel()
-	_, _ = mutex.UnlockContext(ctx) // the lease ends by itself
+	_, _ = mutex.UnlockContext(ctx)
 }

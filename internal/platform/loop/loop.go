@@ -1,4 +1,4 @@
-// Package loop runs background work: one way to repeat, back off, log and stop.
+// Package loop runs background work, so that every task repeats, backs off, logs and stops in the same way.
 package loop
 
 import (
@@ -10,33 +10,35 @@ import (
 )
 
 const (
-	longestBackoff  = time.Second
-	complaintPeriod = 10 * time.Second
+	longestBackoff = time.Second
+	warnEvery      = 10 * time.Second
 )
 
 // Every runs step now and after each interval until ctx ends. A failed step is retried as by Retry.
-func Every(ctx context.Context, log zerolog.Logger, name string, interval time.Duration, step func(context.Context) error) {
+func Every(
+	ctx context.Context, log zerolog.Logger, name string, interval time.Duration, step func(context.Context) error,
+) {
 	for Retry(ctx, log, name, step) == nil && Sleep(ctx, interval) {
 	}
 }
 
-// Retry runs step until it succeeds, and fails only when ctx ends.
-// A long outage costs one log line every ten seconds.
+// Retry runs step until it succeeds, with growing pauses, and fails only when ctx ends. However often step fails, it
+// logs at most one warning every ten seconds.
 func Retry(ctx context.Context, log zerolog.Logger, name string, step func(context.Context) error) error {
 	pauses := backoff.ExponentialBackOff{
 		InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: longestBackoff,
 	}
-	var complained time.Time
+	var warnedAt time.Time
 	for {
 		err := step(ctx)
 		if err == nil {
-			if !complained.IsZero() {
+			if !warnedAt.IsZero() {
 				log.Info().Str("task", name).Msg("working again")
 			}
 			return nil
 		}
-		if ctx.Err() == nil && time.Since(complained) > complaintPeriod {
-			complained = time.Now()
+		if ctx.Err() == nil && time.Since(warnedAt) > warnEvery {
+			warnedAt = time.Now()
 			log.Warn().Err(err).Str("task", name).Msg("failed; retrying until it works")
 		}
 		if !Sleep(ctx, pauses.NextBackOff()) {
@@ -45,7 +47,7 @@ func Retry(ctx context.Context, log zerolog.Logger, name string, step func(conte
 	}
 }
 
-// Sleep waits for d and reports whether ctx is still live.
+// Sleep waits for d or until ctx ends, and reports whether ctx is still live.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

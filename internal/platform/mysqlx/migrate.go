@@ -22,14 +22,16 @@ func Migrate(ctx context.Context, dsn string) error {
 	}
 	defer func() { _ = db.Close() }()
 
-	// One session holds the lock and does the work, so the lock lasts as long as a killed run's last statement.
+	// The lock and the statements use the same session. If this program is killed, the server keeps the lock until
+	// the running statement ends, so the next run cannot overlap with it.
 	session, err := db.Connx(ctx)
 	if err != nil {
 		return fmt.Errorf("connecting to MySQL: %w", err)
 	}
 	defer func() { _ = session.Close() }()
 	var locked bool
-	if err := session.GetContext(ctx, &locked, `SELECT GET_LOCK(CONCAT('snapup:', MD5(DATABASE())), 86400)`); err != nil {
+	err = session.GetContext(ctx, &locked, `SELECT GET_LOCK(CONCAT('snapup:', MD5(DATABASE())), 86400)`)
+	if err != nil {
 		return err
 	}
 	if !locked {
@@ -41,7 +43,8 @@ func Migrate(ctx context.Context, dsn string) error {
 	}
 	_, err = session.ExecContext(ctx, `
 		CREATE TABLE IF NOT EXISTS tb_migration (
-			file VARCHAR(64) NOT NULL, step INT NOT NULL, done BOOLEAN NOT NULL DEFAULT FALSE, PRIMARY KEY (file, step)
+			file VARCHAR(64) NOT NULL, step INT NOT NULL, done BOOLEAN NOT NULL DEFAULT FALSE,
+			PRIMARY KEY (file, step)
 		) ENGINE=InnoDB`)
 	if err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
@@ -69,14 +72,18 @@ func CheckSchema(ctx context.Context, db *sqlx.DB) error {
 func pendingSteps(ctx context.Context, db sqlx.QueryerContext) ([]migrations.Step, error) {
 	var done []migrations.StepID
 	err := sqlx.SelectContext(ctx, db, &done, `SELECT file, step AS number FROM tb_migration WHERE done`)
-	if err != nil && !HasNumber(err, 1146) { // 1146: no such table
+	if err != nil && !HasNumber(err, noSuchTable) {
 		return nil, err
 	}
-	return slices.DeleteFunc(migrations.Steps(), func(step migrations.Step) bool { return slices.Contains(done, step.StepID) }), nil
+	isDone := func(step migrations.Step) bool { return slices.Contains(done, step.StepID) }
+	return slices.DeleteFunc(migrations.Steps(), isDone), nil
 }
 
-// apply runs one statement. A change of rows commits together with its record. A change of schema is atomic
-// but commits alone, so after an interruption only the server's complaint tells that it went through.
+// apply runs one statement and records it as done.
+//
+// A change of rows commits together with that record. A change of schema commits by itself, so a run can be killed
+// after the change and before the record. The step is therefore first recorded as begun. If a step that was begun
+// earlier now fails because its change exists, it counts as done.
 func apply(ctx context.Context, session *sqlx.Conn, step migrations.Step) error {
 	_, err := session.ExecContext(ctx, `INSERT INTO tb_migration (file, step) VALUES (?, ?)`, step.File, step.Number)
 	interrupted := IsDuplicate(err)
@@ -89,15 +96,20 @@ func apply(ctx context.Context, session *sqlx.Conn, step migrations.Step) error 
 	}
 	defer func() { _ = tx.Rollback() }()
 	_, err = tx.ExecContext(ctx, step.SQL)
-	switch alreadySo := HasNumber(err, 1050, 1060, 1061, 1091); { // the table, column or key exists, or is gone
-	case alreadySo && !interrupted:
-		// Someone else's column has the name, which the next run must not take for this one's work.
-		_, forgetErr := tx.ExecContext(ctx, `DELETE FROM tb_migration WHERE file = ? AND step = ?`, step.File, step.Number)
+	alreadyApplied := HasNumber(err, tableExists, columnExists, keyExists, nothingToDrop)
+	switch {
+	case alreadyApplied && !interrupted:
+		// This step has never run, so the name belongs to something that the operator made. The record that the step
+		// has begun is deleted, or the next run would take that object for the step's own work.
+		_, forgetErr := tx.ExecContext(ctx,
+			`DELETE FROM tb_migration WHERE file = ? AND step = ?`, step.File, step.Number)
 		return errors.Join(fmt.Errorf("%w; rename yours and start again", err), forgetErr, tx.Commit())
-	case err != nil && !alreadySo:
+	case err != nil && !alreadyApplied:
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, `UPDATE tb_migration SET done = TRUE WHERE file = ? AND step = ?`, step.File, step.Number); err != nil {
+	_, err = tx.ExecContext(ctx,
+		`UPDATE tb_migration SET done = TRUE WHERE file = ? AND step = ?`, step.File, step.Number)
+	if err != nil {
 		return err
 	}
 	return tx.Commit()

@@ -21,6 +21,19 @@ const (
 	deadlockRetries = 5
 )
 
+// The server's error numbers.
+const (
+	tableExists   = 1050
+	columnExists  = 1060
+	keyExists     = 1061
+	duplicateRow  = 1062
+	nothingToDrop = 1091
+	noSuchTable   = 1146
+	deadlock      = 1213
+	// checkViolated is MySQL's number. Unlike MariaDB's, it comes without an SQLSTATE of its own.
+	checkViolated = 3819
+)
+
 // Open returns a pool. It does not connect yet.
 func Open(dsn string) (*sqlx.DB, error) {
 	// The server drops a silent session after a few seconds, so a frozen process cannot keep row locks.
@@ -45,15 +58,20 @@ func open(dsn string, ioTimeout time.Duration, session map[string]string) (*sqlx
 	if config.DBName == "" {
 		return nil, errors.New("--mysql-dsn names no database; " + form)
 	}
-	config.ParseTime, config.Loc = true, time.UTC
-	config.InterpolateParams, config.RejectReadOnly = true, true
-	config.ClientFoundRows, config.MultiStatements = false, false
+	config.ParseTime = true
+	config.Loc = time.UTC
+	config.InterpolateParams = true
+	config.RejectReadOnly = true
+	config.ClientFoundRows = false
+	config.MultiStatements = false
 	config.Timeout = cmp.Or(config.Timeout, 2*time.Second)
-	config.ReadTimeout, config.WriteTimeout = cmp.Or(config.ReadTimeout, ioTimeout), cmp.Or(config.WriteTimeout, ioTimeout)
-	config.Logger = &mysql.NopLogger{} // every failure also comes back as an error
-	params := map[string]string{"time_zone": "'+00:00'", "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"}
+	config.ReadTimeout = cmp.Or(config.ReadTimeout, ioTimeout)
+	config.WriteTimeout = cmp.Or(config.WriteTimeout, ioTimeout)
+	config.Logger = &mysql.NopLogger{} // Every failure is also returned as an error.
+	// The DSN may override the timeouts in session, but not these settings.
+	required := map[string]string{"time_zone": "'+00:00'", "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"}
 	maps.Copy(session, config.Params)
-	maps.Copy(session, params)
+	maps.Copy(session, required)
 	config.Params = session
 	if err := config.Apply(mysql.Charset("utf8mb4", "utf8mb4_general_ci")); err != nil {
 		return nil, err
@@ -65,17 +83,18 @@ func open(dsn string, ioTimeout time.Duration, session map[string]string) (*sqlx
 	db := sqlx.NewDb(sql.OpenDB(connector), "mysql")
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
-	db.SetConnMaxIdleTime(2 * time.Second) // cleaned up to twice as late, and still before wait_timeout
+	// The pool may close an idle connection up to twice this late, which is still before the server's wait_timeout.
+	db.SetConnMaxIdleTime(2 * time.Second)
 	db.SetConnMaxLifetime(5 * time.Minute)
 	return db, nil
 }
 
-// InTx runs work in a READ COMMITTED transaction, again from the start after a deadlock.
-// An error from the commit itself does not prove that nothing was committed.
+// InTx runs work in a READ COMMITTED transaction. After a deadlock it runs work again from the start. An error from
+// the commit itself does not prove that nothing was committed.
 func InTx(ctx context.Context, db *sqlx.DB, work func(tx *sqlx.Tx) error) error {
 	for attempt := 0; ; attempt++ {
 		err := transact(ctx, db, sql.TxOptions{Isolation: sql.LevelReadCommitted}, work)
-		if attempt == deadlockRetries || !HasNumber(err, 1213) {
+		if attempt == deadlockRetries || !HasNumber(err, deadlock) {
 			return err
 		}
 	}
@@ -117,13 +136,14 @@ func ExecIn(ctx context.Context, db sqlx.ExecerContext, query string, args ...an
 }
 
 // IsDuplicate reports whether a unique key refused the statement.
-func IsDuplicate(err error) bool { return HasNumber(err, 1062) }
+func IsDuplicate(err error) bool { return HasNumber(err, duplicateRow) }
 
 // RejectsRow reports whether a key, a check, a trigger or a column's type refused a row, which no retry will change.
 func RejectsRow(err error) bool {
 	answer, ok := errors.AsType[*mysql.MySQLError](err)
-	const mySQLCheck = 3819 // has no SQLSTATE of its own
-	return ok && (answer.Number == mySQLCheck || slices.Contains([]string{"22", "23", "45"}, string(answer.SQLState[:2])))
+	// These classes of SQLSTATE stand for bad data, a violated constraint, and an error raised by a trigger.
+	classes := []string{"22", "23", "45"}
+	return ok && (answer.Number == checkViolated || slices.Contains(classes, string(answer.SQLState[:2])))
 }
 
 // HasNumber reports whether the server answered with one of these error numbers.

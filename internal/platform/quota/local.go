@@ -7,7 +7,7 @@ import (
 	"snapup/internal/platform/fault"
 )
 
-// Local is a quota that this instance counts alone, so it costs no round trip and outlives a Redis outage.
+// Local is a quota that each instance counts for itself, so it costs no round trip and works while Redis is down.
 // All subjects get all their uses back at the end of each period.
 type Local struct {
 	Uses   int
@@ -23,9 +23,11 @@ func (l *Local) Spend(subject uint64, now time.Time) *fault.Error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !now.Before(l.ends) {
-		l.ends, l.spent = now.Add(l.Period), make(map[uint64]int, len(l.spent))
+		l.ends = now.Add(l.Period)
+		l.spent = make(map[uint64]int, len(l.spent))
 	}
-	if l.spent[subject]++; l.spent[subject] > l.Uses {
+	l.spent[subject]++
+	if l.spent[subject] > l.Uses {
 		return tooOften(l.ends.Sub(now))
 	}
 	return nil

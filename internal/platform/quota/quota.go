@@ -12,7 +12,8 @@ import (
 	"snapup/internal/platform/fault"
 )
 
-// Quota allows each subject a number of uses at once, across all instances, and gives them back evenly over a period.
+// Quota allows each subject, such as a phone or an address, a number of uses, counted across all instances. They may
+// all be spent at once, and they come back evenly over the period.
 type Quota struct {
 	limiter *redis_rate.Limiter
 	name    string
@@ -24,7 +25,7 @@ func New(client redis.UniversalClient, name string, uses int, period time.Durati
 	return Quota{redis_rate.NewLimiter(client), name, redis_rate.Limit{Rate: uses, Burst: uses, Period: period}}
 }
 
-// Spend takes one use, or refuses with the seconds to wait as the refusal's data.
+// Spend takes one use. If none is left it returns a refusal, whose data is the number of seconds to wait.
 func (q Quota) Spend(ctx context.Context, subject string) error {
 	result, err := q.limiter.Allow(ctx, q.name+":"+subject, q.limit)
 	if err != nil || result.Allowed > 0 {
@@ -44,10 +45,11 @@ func (q Quota) Check(ctx context.Context, subject string) error {
 
 func tooOften(wait time.Duration) *fault.Error {
 	seconds := max(1, int(math.Ceil(wait.Seconds())))
-	return fault.New(fault.RateLimited, "操作太频繁，请 %d 秒后再试", "Too many attempts; try again in %d s", seconds).WithData(seconds)
+	return fault.New(fault.RateLimited, "操作太频繁，请 %d 秒后再试", "Too many attempts; try again in %d s", seconds).
+		WithData(seconds)
 }
 
-// Refill gives a subject all its uses back. If Redis fails, time does the same, so no error is reported.
+// Refill gives a subject all its uses back. A failure of Redis is ignored, because the uses come back with time.
 func (q Quota) Refill(ctx context.Context, subject string) {
 	_ = q.limiter.Reset(ctx, q.name+":"+subject)
 }

@@ -16,9 +16,9 @@ type Durability string
 const (
 	// Disk requires Redis to sync every write before it replies.
 	Disk Durability = "disk"
-	// Trusted is Disk on a Redis that hides CONFIG: the operator vouches for appendfsync.
+	// Trusted is for a Redis that hides CONFIG. It is the same as Disk, but appendfsync is not checked.
 	Trusted Durability = "trusted"
-	// Memory goes without the sync.
+	// Memory does not require Redis to write to disk.
 	Memory Durability = "memory"
 )
 
@@ -30,21 +30,24 @@ type UnsafeError struct {
 }
 
 func (e *UnsafeError) Error() string {
-	return fmt.Sprintf("Redis at %s could lose acknowledged orders. Run these there, and put the same settings in redis.conf:\n  CONFIG SET %s\n"+
+	return fmt.Sprintf("Redis at %s could lose acknowledged orders. "+
+		"Run these there, and put the same settings in redis.conf:\n  CONFIG SET %s\n"+
 		"To go without the disk sync instead, set --durability=memory; eviction must be off either way",
 		e.Addr, strings.Join(e.Changes, "\n  CONFIG SET "))
 }
 
 // ErrConfigHidden means that the sync setting cannot be read.
 var ErrConfigHidden = errors.New("this Redis hides CONFIG, so its disk sync cannot be checked. " +
-	"Make sure it runs with appendonly yes and appendfsync always, then set --durability=trusted; or go without the sync with --durability=memory")
+	"Make sure it runs with appendonly yes and appendfsync always, then set --durability=trusted; " +
+	"or go without the sync with --durability=memory")
 
 // CheckDurability fails if a master may evict keys, or does not sync as the level requires.
 func CheckDurability(ctx context.Context, client redis.UniversalClient, level Durability) error {
 	return EachMaster(ctx, client, func(ctx context.Context, master *redis.Client) error {
 		changes, err := neededChanges(ctx, master, level)
 		if err == nil && len(changes) > 0 {
-			return &UnsafeError{Addr: strings.Replace(master.Options().Addr, "FailoverClient", "the Sentinel set's master", 1), Changes: changes}
+			addr := strings.Replace(master.Options().Addr, "FailoverClient", "the Sentinel set's master", 1)
+			return &UnsafeError{Addr: addr, Changes: changes}
 		}
 		return err
 	})

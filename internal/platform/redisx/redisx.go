@@ -19,19 +19,20 @@ import (
 
 const (
 	dialTimeout = time.Second
-	// A client that resends on its own would run a write twice unseen, so callers retry instead.
+	// A client that resends by itself could run a write twice without the caller knowing, so callers do their own
+	// retries.
 	noRetries = -1
-	// RESP3 costs a check for push messages around every reply, and nothing here uses them.
+	// RESP2 is used because RESP3 checks for push messages around every reply, and nothing here needs them.
 	protocol = 2
 )
 
-func init() { logging.Disable() } // every failure also comes back as an error
+func init() { logging.Disable() } // Every failure is also returned as an error.
 
 // Open returns a client that does not connect yet. caFile may be empty.
 func Open(rawURL, caFile string) (redis.UniversalClient, error) {
 	address, err := url.Parse(strings.TrimSpace(rawURL))
 	if err != nil {
-		return nil, errors.Unwrap(err) // the wrapper would print the password
+		return nil, errors.Unwrap(err) // The outer error quotes the URL, with its password.
 	}
 	if address.Scheme != "redis" && address.Scheme != "rediss" {
 		return nil, errors.New("the form is redis://user:password@host:6379/0, or rediss:// for TLS")
@@ -54,8 +55,12 @@ func Open(rawURL, caFile string) (redis.UniversalClient, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.TLSConfig, o.Protocol, o.MaxRetries, o.ContextTimeoutEnabled = tlsConfig, protocol, noRetries, true
-	o.DialTimeout, o.DialerRetries = cmp.Or(o.DialTimeout, dialTimeout), 1
+	o.TLSConfig = tlsConfig
+	o.Protocol = protocol
+	o.MaxRetries = noRetries
+	o.ContextTimeoutEnabled = true
+	o.DialTimeout = cmp.Or(o.DialTimeout, dialTimeout)
+	o.DialerRetries = 1
 	return redis.NewClient(o), nil
 }
 
@@ -65,8 +70,12 @@ func openSentinel(address string, tlsConfig *tls.Config) (redis.UniversalClient,
 		return nil, err
 	}
 	o.Username, o.Password = cmp.Or(o.Username, o.SentinelUsername), cmp.Or(o.Password, o.SentinelPassword)
-	o.TLSConfig, o.Protocol, o.MaxRetries, o.ContextTimeoutEnabled = tlsConfig, protocol, noRetries, true
-	o.DialTimeout, o.DialerRetries = cmp.Or(o.DialTimeout, dialTimeout), 1
+	o.TLSConfig = tlsConfig
+	o.Protocol = protocol
+	o.MaxRetries = noRetries
+	o.ContextTimeoutEnabled = true
+	o.DialTimeout = cmp.Or(o.DialTimeout, dialTimeout)
+	o.DialerRetries = 1
 	return redis.NewFailoverClient(o), nil
 }
 
@@ -75,13 +84,19 @@ func openCluster(address string, tlsConfig *tls.Config) (redis.UniversalClient, 
 	if err != nil {
 		return nil, err
 	}
-	o.TLSConfig, o.Protocol, o.MaxRetries, o.ContextTimeoutEnabled = tlsConfig, protocol, noRetries, true
-	o.DialTimeout, o.DialerRetries = cmp.Or(o.DialTimeout, dialTimeout), 1
-	o.ClusterStateReloadInterval = time.Second // a dead master sends no redirect
+	o.TLSConfig = tlsConfig
+	o.Protocol = protocol
+	o.MaxRetries = noRetries
+	o.ContextTimeoutEnabled = true
+	o.DialTimeout = cmp.Or(o.DialTimeout, dialTimeout)
+	o.DialerRetries = 1
+	// A master that has died sends no redirect, so the client only finds its successor by asking regularly.
+	o.ClusterStateReloadInterval = time.Second
 	return redis.NewClusterClient(o), nil
 }
 
-// tlsFor leaves the server name empty, so that each node is checked under its own.
+// tlsFor returns the TLS settings for address, or nil if it does not use TLS. The server name is left empty, so that
+// each node's certificate is checked against that node's own name.
 func tlsFor(address *url.URL, caFile string) (*tls.Config, error) {
 	if address.Scheme != "rediss" {
 		return nil, nil //nolint:nilnil // no TLS
@@ -109,8 +124,10 @@ func MasterOf(ctx context.Context, client redis.UniversalClient, key string) (re
 	return client, nil
 }
 
-// EachMaster visits every server that takes writes; on a Cluster, concurrently.
-func EachMaster(ctx context.Context, client redis.UniversalClient, visit func(context.Context, *redis.Client) error) error {
+// EachMaster calls visit for every server that takes writes. On a Cluster the calls run concurrently.
+func EachMaster(
+	ctx context.Context, client redis.UniversalClient, visit func(context.Context, *redis.Client) error,
+) error {
 	if cluster, ok := client.(*redis.ClusterClient); ok {
 		return cluster.ForEachMaster(ctx, visit)
 	}

@@ -21,16 +21,19 @@ import (
 const (
 	// ClaimAfter is how long an entry may stay pending before another consumer takes it over.
 	ClaimAfter = 5 * time.Second
-	// GoneAfter is the silence after which a consumer counts as dead. A live one shows itself every second.
+	// GoneAfter is the silence after which a consumer counts as dead. A live one reports to Redis every second.
 	GoneAfter = 15 * time.Second
 
-	blockTime  = time.Second // a blocked read cannot be interrupted, so this also bounds shutdown
+	// blockTime is how long one read waits for new entries. Such a read cannot be interrupted, so a shutdown may
+	// have to wait this long too.
+	blockTime = time.Second
+	// drainGrace is how long a stopping consumer may take to finish the entries that it holds.
 	drainGrace = 10 * time.Second
 )
 
 var (
-	finishScript = lua.Script("stream_finish")
-	tidyScript   = lua.Script("stream_tidy")
+	trimScript     = lua.Script("stream_trim")
+	maintainScript = lua.Script("stream_maintain")
 )
 
 // Rejection is an entry that can never be handled.
@@ -39,8 +42,9 @@ type Rejection struct {
 	Reason string
 }
 
-// Handler does the work of a batch, and must bear seeing an entry twice. An error means an outage:
-// the whole batch is retried for as long as it lasts. Rejections go to the dead stream.
+// Handler does the work for a batch of entries. It may be given the same entry more than once, and must then do no
+// harm. An error is taken for an outage: the whole batch is retried until it succeeds. The entries that the handler
+// rejects are copied to the dead stream.
 type Handler func(ctx context.Context, entries []redis.XMessage) ([]Rejection, error)
 
 // Consumer is one member of a group.
@@ -55,8 +59,9 @@ type Consumer struct {
 	Handle Handler
 	Log    zerolog.Logger
 
-	claimCursor string
-	tidied      time.Time
+	// claimCursor is where the search for abandoned entries continues. It is empty between searches.
+	claimCursor  string
+	maintainedAt time.Time
 }
 
 // UniqueName names this process among all others, on any host.
@@ -65,8 +70,8 @@ func UniqueName() string {
 	return fmt.Sprintf("%.60s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:6]))
 }
 
-// LedgerKey names the hash in which a stream's writer may count entries.
-// While it exists, its fields "added" and "removed" are kept up to date by trimming.
+// LedgerKey names the hash in which a stream's writer may count its entries, in order to notice when some are lost.
+// If the hash exists, trimming keeps its fields "added" and "removed" up to date.
 func LedgerKey(stream string) string { return "{" + stream + "}:ledger" }
 
 // Run consumes until ctx ends, then finishes the entries it holds.
@@ -74,7 +79,7 @@ func (c *Consumer) Run(ctx context.Context) {
 	draining, cancel := loop.Outlive(ctx, drainGrace)
 	defer cancel()
 
-	// Three stages, so that the handler never waits for Redis.
+	// Reading, handling and acknowledging each have a goroutine, so that the handler never waits for Redis.
 	read, handled := make(chan []redis.XMessage), make(chan []redis.XMessage)
 	var stages sync.WaitGroup
 	stages.Go(func() {
@@ -87,7 +92,7 @@ func (c *Consumer) Run(ctx context.Context) {
 	})
 	stages.Go(func() {
 		for entries := range handled {
-			c.retry(draining, "acknowledging", func(ctx context.Context) error { return c.finish(ctx, entries) })
+			c.retry(draining, "acknowledging", func(ctx context.Context) error { return c.acknowledge(ctx, entries) })
 		}
 	})
 	for ctx.Err() == nil {
@@ -108,41 +113,48 @@ func (c *Consumer) Run(ctx context.Context) {
 	c.leave(draining)
 }
 
+// retry runs step until it succeeds, and reports false if ctx ended first.
 func (c *Consumer) retry(ctx context.Context, doing string, step func(context.Context) error) bool {
 	return loop.Retry(ctx, c.Log, doing+" "+c.Stream, step) == nil
 }
 
 // next returns abandoned entries if there are any, and otherwise waits a little for new ones.
 func (c *Consumer) next(ctx context.Context) ([]redis.XMessage, error) {
-	if c.claimCursor == "" && time.Since(c.tidied) >= blockTime {
-		if err := c.tidy(ctx, "stay"); err != nil {
+	if c.claimCursor == "" && time.Since(c.maintainedAt) >= blockTime {
+		if err := c.maintain(ctx, "stay"); err != nil {
 			return nil, err
 		}
-		c.tidied, c.claimCursor = time.Now(), "0-0"
+		c.maintainedAt = time.Now()
+		c.claimCursor = "0-0"
 	}
 	if c.claimCursor != "" {
 		return c.claim(ctx, ClaimAfter)
 	}
 	streams, err := c.Redis.XReadGroup(ctx, &redis.XReadGroupArgs{
-		Group: c.Group, Consumer: c.Name, Streams: []string{c.Stream, ">"}, Count: int64(c.BatchSize), Block: blockTime,
+		Group: c.Group, Consumer: c.Name, Streams: []string{c.Stream, ">"},
+		Count: int64(c.BatchSize), Block: blockTime,
 	}).Result()
 	if err != nil {
-		c.tidied = time.Time{} // the group may be gone
+		c.maintainedAt = time.Time{} // The group may be gone, so the next call must create it again.
 		return nil, redisx.IgnoreNil(err)
 	}
 	return streams[0].Messages, nil
 }
 
-// claim takes the next page of entries that have been pending for minIdle, and clears the cursor after the last.
+// claim takes over the next page of entries that have been pending for at least minIdle. After the last page, or a
+// failure, it clears claimCursor.
 func (c *Consumer) claim(ctx context.Context, minIdle time.Duration) ([]redis.XMessage, error) {
 	entries, cursor, deleted, err := c.Redis.XAutoClaimWithDeleted(ctx, &redis.XAutoClaimArgs{
-		Stream: c.Stream, Group: c.Group, Consumer: c.Name, MinIdle: minIdle, Start: c.claimCursor, Count: int64(c.BatchSize),
+		Stream: c.Stream, Group: c.Group, Consumer: c.Name,
+		MinIdle: minIdle, Start: c.claimCursor, Count: int64(c.BatchSize),
 	}).Result()
-	if c.claimCursor = cursor; err != nil || cursor == "0-0" {
+	c.claimCursor = cursor
+	if err != nil || cursor == "0-0" {
 		c.claimCursor = ""
 	}
 	if len(deleted) > 0 {
-		c.Log.Error().Str("stream", c.Stream).Strs("entries", deleted).Msg("pending entries were deleted from the stream by hand")
+		c.Log.Error().Str("stream", c.Stream).Strs("entries", deleted).
+			Msg("pending entries were deleted from the stream by hand")
 	}
 	return entries, err
 }
@@ -152,11 +164,11 @@ func (c *Consumer) handle(ctx context.Context, entries []redis.XMessage) error {
 	if err != nil {
 		return err
 	}
-	return c.bury(ctx, rejections)
+	return c.copyToDeadStream(ctx, rejections)
 }
 
-// finish acknowledges entries, and trims what every group is done with.
-func (c *Consumer) finish(ctx context.Context, entries []redis.XMessage) error {
+// acknowledge marks entries as done, and trims from the stream what every group has acknowledged.
+func (c *Consumer) acknowledge(ctx context.Context, entries []redis.XMessage) error {
 	ids := make([]string, len(entries))
 	for i, entry := range entries {
 		ids[i] = entry.ID
@@ -164,15 +176,16 @@ func (c *Consumer) finish(ctx context.Context, entries []redis.XMessage) error {
 	if err := c.Redis.XAck(ctx, c.Stream, c.Group, ids...).Err(); err != nil {
 		return err
 	}
-	return finishScript.Run(ctx, c.Redis, c.keys()).Err()
+	return trimScript.Run(ctx, c.Redis, c.keys()).Err()
 }
 
-// tidy creates the group if need be, trims, and removes dead consumers that hold nothing.
-func (c *Consumer) tidy(ctx context.Context, stayOrLeave string) error {
-	return tidyScript.Run(ctx, c.Redis, c.keys(), c.Group, c.Name, GoneAfter.Milliseconds(), stayOrLeave).Err()
+// maintain creates the group if it is missing, marks this consumer as alive, removes the dead consumers that hold no
+// entries, and trims the stream. With "leave", it removes this consumer too.
+func (c *Consumer) maintain(ctx context.Context, stayOrLeave string) error {
+	return maintainScript.Run(ctx, c.Redis, c.keys(), c.Group, c.Name, GoneAfter.Milliseconds(), stayOrLeave).Err()
 }
 
-// leave may fail: the others then remove this consumer.
-func (c *Consumer) leave(ctx context.Context) { _ = c.tidy(ctx, "leave") }
+// leave removes this consumer from the group. A failure is ignored, because the others remove a silent consumer.
+func (c *Consumer) leave(ctx context.Context) { _ = c.maintain(ctx, "leave") }
 
 func (c *Consumer) keys() []string { return []string{c.Stream, LedgerKey(c.Stream)} }

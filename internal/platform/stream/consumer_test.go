@@ -36,7 +36,9 @@ func add(t *testing.T, client redis.Cmdable, count int) {
 }
 
 func consume(t *testing.T, client redis.UniversalClient, handle stream.Handler) (stop func()) {
-	consumer := &stream.Consumer{Redis: client, Stream: "s", Group: "g", DeadStream: "dead", Name: "me", BatchSize: 10, Handle: handle}
+	consumer := &stream.Consumer{
+		Redis: client, Stream: "s", Group: "g", DeadStream: "dead", Name: "me", BatchSize: 10, Handle: handle,
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { consumer.Run(ctx) })
@@ -73,7 +75,9 @@ func TestEntriesStayWhileAnotherGroupNeedsThem(t *testing.T) {
 	client := connect(t)
 	add(t, client, 5)
 	client.XGroupCreate(t.Context(), "s", "other", "0")
-	read := client.XReadGroup(t.Context(), &redis.XReadGroupArgs{Group: "other", Consumer: "slow", Streams: []string{"s", ">"}, Count: 3, Block: -1}).Val()
+	read := client.XReadGroup(t.Context(), &redis.XReadGroupArgs{
+		Group: "other", Consumer: "slow", Streams: []string{"s", ">"}, Count: 3, Block: -1,
+	}).Val()
 	client.XAck(t.Context(), "s", "other", read[0].Messages[0].ID, read[0].Messages[2].ID)
 
 	stop := consume(t, client, func(context.Context, []redis.XMessage) ([]stream.Rejection, error) { return nil, nil })

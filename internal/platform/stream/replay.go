@@ -20,11 +20,12 @@ func Pending(ctx context.Context, client redis.Cmdable, stream, group string) (i
 
 // ReplayPending claims and handles every pending entry now, whoever holds it. It stops at the first failure.
 func (c *Consumer) ReplayPending(ctx context.Context) error {
-	if err := c.tidy(ctx, "stay"); err != nil {
+	if err := c.maintain(ctx, "stay"); err != nil {
 		return err
 	}
 	defer c.leave(ctx)
-	for c.claimCursor = "0-0"; c.claimCursor != ""; {
+	c.claimCursor = "0-0"
+	for c.claimCursor != "" {
 		entries, err := c.claim(ctx, 0)
 		if err != nil {
 			return err
@@ -35,7 +36,7 @@ func (c *Consumer) ReplayPending(ctx context.Context) error {
 		if err := c.handle(ctx, entries); err != nil {
 			return err
 		}
-		if err := c.finish(ctx, entries); err != nil {
+		if err := c.acknowledge(ctx, entries); err != nil {
 			return err
 		}
 	}
@@ -44,7 +45,9 @@ func (c *Consumer) ReplayPending(ctx context.Context) error {
 
 // Scan visits a stream's entries page by page, oldest first, and changes nothing.
 // Entries added after it began are left out.
-func Scan(ctx context.Context, client redis.Cmdable, stream string, pageSize int, visit func([]redis.XMessage) error) error {
+func Scan(
+	ctx context.Context, client redis.Cmdable, stream string, pageSize int, visit func([]redis.XMessage) error,
+) error {
 	newest, err := client.XRevRangeN(ctx, stream, "+", "-", 1).Result()
 	if err != nil || len(newest) == 0 {
 		return err
