@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path"
 	"regexp"
+	"strconv"
 	"time"
 )
 
@@ -51,5 +52,7 @@ func (f *resource) serve(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", f.mediaType)
 	w.Header().Set("ETag", f.tag)
 	w.Header().Set("Vary", "Accept-Encoding")
+	// ServeContent leaves out the length of compressed content, and HEAD would then differ from GET.
+	w.Header().Set("Content-Length", strconv.Itoa(len(content)))
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
 }

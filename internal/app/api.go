@@ -114,7 +114,9 @@ func (a *API) Run(ctx context.Context) error {
 
 	defer context.AfterFunc(ctx, func() { a.stopping.Store(true) })()
 	a.log.Info().Str("address", a.Addr).Msg("serving")
-	server := httpserver.Server{Shortcut: a.ServeHot, Handler: a.Server, MaxConnections: a.settings.MaxConnections, Log: a.log}
+	server := httpserver.Server{
+		Shortcut: a.ServeHot, Handler: a.Server, Refuse: a.Refuse, MaxConnections: a.settings.MaxConnections, Log: a.log,
+	}
 	return server.Serve(ctx, a.listener)
 }
 

@@ -20,7 +20,7 @@ type Access int
 const (
 	Anyone Access = iota
 	LoggedIn
-	// StaffOnly admits admins and merchants. The feature checks that the shop is the merchant's.
+	// StaffOnly admits admins and merchants. It is the feature's job to check that a shop is the merchant's own.
 	StaffOnly
 	AdminOnly
 )
@@ -31,41 +31,54 @@ var accessNotes = map[Access]string{
 	AdminOnly: "For admins.",
 }
 
-// call is what a typed handler knows of its request beyond the input.
-type call struct {
-	request *http.Request
-	token   string
-	// userID is 0 on a public route without a valid token.
+// caller is who sent a request.
+type caller struct {
+	token string
+	// userID is 0 on a public route if the token is missing or not valid.
 	userID ident.User
 	// staff is set on StaffOnly and AdminOnly routes.
 	staff account.Staff
+}
+
+// call is what a typed handler knows of its request beyond the input.
+type call struct {
+	caller
+	request *http.Request
 	// action is set if the call belongs in the staff log.
 	action *action
 }
 
 type callKey struct{}
 
+// callOf returns the call that a typed handler's context belongs to.
 func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
 
-func (s *Server) identify(ctx context.Context, r *http.Request, access Access) (*call, error) {
-	c := &call{request: r, token: tokenIn(r.Header.Get("Authorization"))}
-	var err error
-	c.userID, err = s.Sessions.UserID(c.token)
+// isHead reports whether the client asked only for the headers. Such a call must not change anything.
+func (c *call) isHead() bool { return c.request.Method == http.MethodHead }
+
+// authorize finds out who holds token, and fails unless access admits them. It also renews the login.
+// With fault.ErrForbidden it still returns the caller, so that the attempt can go in the staff log.
+func (s *Server) authorize(ctx context.Context, access Access, token string) (caller, error) {
+	userID, err := s.Sessions.UserID(token)
+	who := caller{token: token, userID: userID}
 	if access == Anyone {
-		return c, nil
+		return who, nil
 	}
 	if err != nil || access == LoggedIn {
-		return c, err
+		return who, err
 	}
-	if c.staff, err = s.Roles.Of(ctx, c.userID); err != nil {
-		return nil, err
+	staff, err := s.Roles.Of(ctx, userID)
+	if err != nil {
+		return who, err
 	}
-	if c.staff.Role == account.Admin || (c.staff.Role == account.Merchant && access == StaffOnly) {
-		return c, nil
+	who.staff = staff
+	if staff.Role == account.Admin || (staff.Role == account.Merchant && access == StaffOnly) {
+		return who, nil
 	}
-	return c, fault.ErrForbidden
+	return who, fault.ErrForbidden
 }
 
+// tokenIn reads an Authorization header, which holds the token either bare or after "Bearer ".
 func tokenIn(authorization string) string {
 	if scheme, token, found := strings.Cut(authorization, " "); found && strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
@@ -73,8 +86,8 @@ func tokenIn(authorization string) string {
 	return authorization
 }
 
-// clientAddr is the caller's address, as far as trusted proxies vouch for it.
-// It is invalid when a trusted proxy forwarded none.
+// clientAddr returns the caller's address: the connection's, or the one that trusted proxies forwarded. The address
+// is invalid if proxies are trusted and none was forwarded.
 func (s *Server) clientAddr(ctx context.Context) netip.Addr {
 	return s.clientAddrOf(callOf(ctx).request)
 }

@@ -3,12 +3,14 @@ package httpapi
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
+	"github.com/valyala/fasthttp"
 
 	"snapup/internal/platform/fault"
 )
@@ -19,7 +21,7 @@ type envelope[T any] struct {
 	Data    *T   `json:"data,omitempty"`
 }
 
-// refusal is the envelope of every other answer.
+// refusal is the envelope of every answer that is not a success. It is also an error, which huma sends as it is.
 type refusal struct {
 	Success  bool       `json:"success"`
 	Code     fault.Code `json:"code"`
@@ -35,13 +37,11 @@ func (r *refusal) GetHeaders() http.Header {
 	if r.status != http.StatusTooManyRequests && r.status != http.StatusServiceUnavailable {
 		return nil
 	}
-	seconds, _ := r.Data.(int) // some limits know how long they last
+	seconds, _ := r.Data.(int) // A quota's refusal has the seconds to wait as its data.
 	return http.Header{"Retry-After": {strconv.Itoa(max(seconds, 1))}}
 }
 
 const jsonType = "application/json"
-
-var noSniff = []string{"nosniff"}
 
 var errInternal = fault.New(fault.Internal, "服务器异常", "The server failed")
 
@@ -50,28 +50,41 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	s.refusalOf(r, err).write(w)
 }
 
-func refuseAs(status int, cause *fault.Error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		answer := newRefusal(cause, wantsEnglish(r.Header.Get("Accept-Language")))
-		answer.status = status
-		answer.write(w)
-	}
+// writeRefusal answers with cause, but with another status than its code usually has.
+func writeRefusal(w http.ResponseWriter, r *http.Request, status int, cause *fault.Error) {
+	answer := newRefusal(cause, wantsEnglish(r.Header.Get("Accept-Language")))
+	answer.status = status
+	answer.write(w)
+}
+
+func (r *refusal) encode() []byte {
+	body, _ := json.Marshal(r) // A refusal's data is a string or a number, which always encodes.
+	return body
 }
 
 func (r *refusal) write(w http.ResponseWriter) {
-	for name, values := range r.GetHeaders() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), r.GetHeaders())
 	w.Header().Set("Content-Type", jsonType)
 	w.WriteHeader(r.status)
-	_ = json.NewEncoder(w).Encode(r)
+	_, _ = w.Write(r.encode())
+}
+
+// writeHot is write for an answer in fasthttp's own form.
+func (r *refusal) writeHot(response *fasthttp.Response) {
+	for name, values := range r.GetHeaders() {
+		response.Header.Set(name, values[0])
+	}
+	response.Header.SetContentType(jsonType)
+	response.SetStatusCode(r.status)
+	response.SetBody(r.encode())
 }
 
 func (s *Server) refusalOf(r *http.Request, err error) *refusal {
 	return s.refusalFor(err, r.Method, r.Pattern, r.Header.Get("Accept-Language"))
 }
 
-// refusalFor is the one place where an error becomes an answer. What is not a fault stays in the log.
+// refusalFor is the one place where an error becomes an answer. Only the text of a fault.Error is shown to the
+// caller. Any other error is logged, and answered as an outage or an internal error.
 func (s *Server) refusalFor(err error, method, path, acceptLanguage string) *refusal {
 	if answer, made := errors.AsType[*refusal](err); made {
 		return answer
@@ -103,11 +116,12 @@ func newRefusal(cause *fault.Error, english bool) *refusal {
 	return answer
 }
 
-// wantsEnglish reports whether English comes before Chinese in an Accept-Language header.
-// Clients list languages by falling weight.
+// wantsEnglish reports whether English comes before Chinese in an Accept-Language header. Weights are ignored,
+// because clients list the languages in order of preference anyway.
 func wantsEnglish(acceptLanguage string) bool {
 	for tag := range strings.SplitSeq(acceptLanguage, ",") {
-		switch language, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(tag)), ";"); {
+		language, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(tag)), ";")
+		switch {
 		case language == "zh" || strings.HasPrefix(language, "zh-"):
 			return false
 		case language == "en" || strings.HasPrefix(language, "en-"):

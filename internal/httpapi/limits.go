@@ -17,23 +17,29 @@ const (
 
 	changesPeriod = 10 * time.Minute
 
-	// A body past smallBodyBytes first waits for its share of the route's room, which bounds what slow senders hold.
-	smallBodyBytes = 8 << 10
-	bodyRoomBytes  = 16 << 20
+	// A body larger than smallBodyBytes is read only once it fits within its route's bodyBytesAtOnce. That bounds
+	// the memory that slow senders can hold.
+	smallBodyBytes  = 8 << 10
+	bodyBytesAtOnce = 16 << 20
 )
 
-// routeLimits are one route's own, so that a flood on it leaves MySQL's connections to the other routes
-// and to the work that keeps sales open. The calls it lets in also finish sooner than a crowd of them would.
+// routeLimits belong to one route, so that a flood on it leaves MySQL's connections to the other routes and to the
+// work that keeps sales open. The calls that are let in also finish sooner than they would all at once.
 type routeLimits struct {
-	turns, bodies *concurrency.Limiter
+	// calls counts running handlers, and bodies counts the bytes of large bodies being received.
+	calls, bodies *concurrency.Limiter
 	// changes is nil unless the route lets shoppers change something.
 	changes *quota.Local
 }
 
 func (s *Server) newLimits(route Route) routeLimits {
 	limits := routeLimits{
-		turns:  concurrency.NewLimiter(concurrency.Limits{Capacity: route.AtOnce, MaxWait: 5 * time.Second, MaxQueueDelay: time.Second}),
-		bodies: concurrency.NewLimiter(concurrency.Limits{Capacity: bodyRoomBytes, MaxWait: time.Second, MaxQueueDelay: time.Second}),
+		calls: concurrency.NewLimiter(concurrency.Limits{
+			Capacity: route.AtOnce, MaxWait: 5 * time.Second, MaxQueueDelay: time.Second,
+		}),
+		bodies: concurrency.NewLimiter(concurrency.Limits{
+			Capacity: bodyBytesAtOnce, MaxWait: time.Second, MaxQueueDelay: time.Second,
+		}),
 	}
 	if route.Access == LoggedIn && route.Method != http.MethodGet {
 		limits.changes = &quota.Local{Uses: s.ChangesPerUser, Period: changesPeriod}
@@ -41,7 +47,7 @@ func (s *Server) newLimits(route Route) routeLimits {
 	return limits
 }
 
-// bodyShare is how much of the room for bodies a request needs. A length of -1 is not known.
+// bodyShare returns how many bytes of bodyBytesAtOnce a request needs. A length of -1 means that it is not known.
 func bodyShare(route Route, length int64) int64 {
 	switch {
 	case length < 0:
@@ -52,14 +58,15 @@ func bodyShare(route Route, length int64) int64 {
 	return min(length, route.MaxBodyBytes)
 }
 
-// enter comes after a JSON body is read, so a slow client holds no turn. leave must follow.
-func (l routeLimits) enter(ctx context.Context, userID ident.User) error {
+// acquire spends one of the user's changes and waits until the handler may run. If it succeeds, release must follow.
+// It is called after a JSON body has been read, so that a slow client does not keep other calls from running.
+func (l routeLimits) acquire(ctx context.Context, userID ident.User) error {
 	if l.changes != nil {
 		if refusal := l.changes.Spend(uint64(userID), time.Now()); refusal != nil {
 			return refusal
 		}
 	}
-	return l.turns.Acquire(ctx, 1)
+	return l.calls.Acquire(ctx, 1)
 }
 
-func (l routeLimits) leave() { l.turns.Release(1) }
+func (l routeLimits) release() { l.calls.Release(1) }

@@ -19,10 +19,12 @@ import (
 var errOutcomeUnknown = fault.New(fault.OutcomeUnknown,
 	"暂时无法确认结果，请稍后查看或重试", "The outcome is not known yet; check or try again shortly")
 
-// isOutage tells a store that is down or overloaded from a fault in this program.
+// isOutage reports whether err comes from a store that is down or overloaded, and not from a bug in this program.
 func isOutage(err error) bool {
 	_, network := errors.AsType[net.Error](err)
-	lost := []error{context.Canceled, io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, mysql.ErrInvalidConn, redis.ErrPoolTimeout}
+	lost := []error{
+		context.Canceled, io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, mysql.ErrInvalidConn, redis.ErrPoolTimeout,
+	}
 	refusing := []string{"LOADING", "OOM", "READONLY", "CLUSTERDOWN", "MASTERDOWN", "NOREPLICAS", "BUSY", "TRYAGAIN"}
 	return network ||
 		slices.ContainsFunc(lost, func(known error) bool { return errors.Is(err, known) }) ||
@@ -30,9 +32,10 @@ func isOutage(err error) bool {
 		mysqlx.HasNumber(err, 1040, 1053, 1205, 1213) // too many connections, shutdown, lock timeout, deadlock
 }
 
-// outageRefusal admits that a write may have gone through before its store fell silent.
+// outageRefusal picks the answer to an outage. A read can simply be repeated, but a write may have gone through
+// before its store stopped answering.
 func outageRefusal(method string) *fault.Error {
-	if method == http.MethodGet {
+	if routeMethod(method) == http.MethodGet {
 		return fault.ErrBusy
 	}
 	return errOutcomeUnknown

@@ -9,7 +9,8 @@ import (
 )
 
 func (s *Server) purchaseRoutes() {
-	handleHot[byID, string](s, newRoute("POST /voucher-order/seckill/{id}", LoggedIn, "Buy one unit of a flash sale, and get the order's id"), s.purchase)
+	buy := newRoute("POST /voucher-order/seckill/{id}", LoggedIn, "Buy one unit of a flash sale, and get the order's id")
+	handleHot[byID, string](s, buy.handlerLooksUpToken(), s.purchase)
 
 	handle(s, newRoute("GET /voucher-order/{id}", LoggedIn, "Read one of my orders"),
 		func(ctx context.Context, in *byID) (order.Order, error) {

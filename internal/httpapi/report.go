@@ -48,6 +48,11 @@ func (s *Server) export(ctx context.Context, in *report.Scope) (*huma.StreamResp
 		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 		w.Header().Set("Content-Disposition", `attachment; filename="`+file.Name+`"`)
 		w.Header().Set("Cache-Control", "no-store")
+		if c.isHead() {
+			file.Discard()
+			_ = http.NewResponseController(w).Flush() // This sends the headers of an answer of unknown length.
+			return
+		}
 		if err := file.Write(ctx, w); err != nil {
 			c.action.end(s.refusalOf(c.request, err).Code, nil)
 			_ = http.NewResponseController(w).Flush()

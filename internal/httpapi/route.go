@@ -28,8 +28,13 @@ type Route struct {
 	MaxBodyBytes int64
 	Timeout      time.Duration
 	AtOnce       int64
-	// Logged puts a GET in the staff log, which has every other call of a staff route anyway.
+	// Logged puts the calls of a staff GET route in the staff log. Staff routes with other methods are always
+	// logged.
 	Logged bool
+	// HandlerLooksUpToken is for a hot route with the access level LoggedIn, whose handler looks the token up as part
+	// of its own call to Redis and so saves a round trip. A token that is missing or cannot be one is still refused
+	// first. The handler must refuse any other token that is not a login, with fault.ErrUnauthorized.
+	HandlerLooksUpToken bool
 }
 
 func newRoute(methodAndPath string, access Access, summary string) Route {
@@ -40,6 +45,18 @@ func newRoute(methodAndPath string, access Access, summary string) Route {
 	}
 }
 
+// handlerLooksUpToken returns the route with HandlerLooksUpToken set.
+func (r Route) handlerLooksUpToken() Route {
+	r.HandlerLooksUpToken = true
+	return r
+}
+
+// isStaffLogged reports whether the route's calls by admins and merchants go in the staff log.
+func (r Route) isStaffLogged() bool {
+	return (r.Access == StaffOnly || r.Access == AdminOnly) && (r.Method != http.MethodGet || r.Logged)
+}
+
+// waitingOutside returns the route with a higher AtOnce, for calls that mostly wait on a client or a provider.
 func (r Route) waitingOutside() Route {
 	r.AtOnce = atOnceWaitingOutside
 	return r
@@ -68,17 +85,20 @@ func handle[In, Out any](s *Server, route Route, do func(ctx context.Context, in
 	})
 }
 
-// handleRaw adds a typed route whose result is huma's own output type: a file or a stream, not an envelope.
+// handleRaw adds a typed route whose result is one of huma's own output types, such as a stream, and is not wrapped
+// in an envelope.
 func handleRaw[In, Out any](s *Server, route Route, do func(ctx context.Context, in *In) (*Out, error)) {
-	operation, limits := s.describe(route), s.newLimits(route)
+	operation := s.describe(route)
+	limits := s.newLimits(route)
 	operation.Middlewares = huma.Middlewares{s.admit(route, limits)}
 	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*Out, error) {
 		c := callOf(ctx)
-		if err := limits.enter(ctx, c.userID); err != nil {
-			c.action = nil // logging it would be the very load that was turned away
+		if err := limits.acquire(ctx, c.userID); err != nil {
+			// The call is not logged, because writing the entry would add to the load that it was refused for.
+			c.action = nil
 			return nil, s.refusalOf(c.request, err)
 		}
-		defer limits.leave()
+		defer limits.release()
 		if err := s.beginAction(ctx, c, in); err != nil {
 			return nil, s.refusalOf(c.request, err)
 		}
@@ -93,6 +113,7 @@ func handleRaw[In, Out any](s *Server, route Route, do func(ctx context.Context,
 	})
 }
 
+// describe records the route, and returns its entry for the API reference.
 func (s *Server) describe(route Route) huma.Operation {
 	s.routes = append(s.routes, route)
 	operation := huma.Operation{
@@ -111,14 +132,16 @@ func (s *Server) describe(route Route) huma.Operation {
 	return operation
 }
 
-// admit checks access before the body is read, and gives the handler its caller and deadline.
+// admit runs before the body is read. It checks access, waits until there is memory for the body, and gives the
+// handler its call and its deadline.
 func (s *Server) admit(route Route, limits routeLimits) func(huma.Context, func(huma.Context)) {
 	return func(hctx huma.Context, next func(huma.Context)) {
 		r, w := humachi.Unwrap(hctx)
 		ctx, cancel := context.WithTimeout(r.Context(), route.Timeout)
 		defer cancel()
-		call, err := s.identify(ctx, r, route.Access)
-		if call != nil && call.staff.ID != 0 && call.staff.Role != account.Shopper && (route.Method != http.MethodGet || route.Logged) {
+		who, err := s.authorize(ctx, route.Access, tokenIn(r.Header.Get("Authorization")))
+		call := &call{caller: who, request: r}
+		if route.isStaffLogged() && who.staff.ID != 0 && who.staff.Role != account.Shopper {
 			call.action = newAction(call, err)
 			defer s.logAction(ctx, call)
 		}
@@ -135,16 +158,17 @@ func (s *Server) admit(route Route, limits routeLimits) func(huma.Context, func(
 			defer limits.bodies.Release(share)
 		}
 		if mediaType := r.Header.Get("Content-Type"); !strings.HasPrefix(mediaType, "multipart/") {
-			r.Header.Set("Content-Type", "application/json") // curl -d calls JSON a form
+			// Any other body is read as JSON whatever its label, because curl -d labels JSON as a form.
+			r.Header.Set("Content-Type", "application/json")
 		}
-		w.Header()["X-Content-Type-Options"] = noSniff
 		next(huma.WithContext(hctx, context.WithValue(ctx, callKey{}, call)))
 	}
 }
 
-// succeed leaves out data that is none or a nil pointer, and sends a nil slice as [].
+// succeed wraps data in the envelope. It leaves out data that is none or a nil pointer, and sends a nil slice as [].
 func succeed[T any](data T) envelope[T] {
-	switch value := reflect.ValueOf(&data).Elem(); {
+	value := reflect.ValueOf(&data).Elem()
+	switch {
 	case value.Type() == reflect.TypeFor[none](), value.Kind() == reflect.Pointer && value.IsNil():
 		return envelope[T]{Success: true}
 	case value.Kind() == reflect.Slice && value.IsNil():

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/netip"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
@@ -21,7 +20,6 @@ import (
 	"snapup/internal/commerce/voucher"
 	"snapup/internal/ops/doctor"
 	"snapup/internal/ops/monitor"
-	"snapup/internal/platform/fault"
 	"snapup/internal/reviews/blog"
 	"snapup/internal/reviews/follow"
 	"snapup/internal/reviews/shop"
@@ -83,13 +81,11 @@ type Server struct {
 
 // New builds every route.
 func New(services Services) *Server {
-	s := &Server{Services: services, router: chi.NewMux()}
+	s := &Server{Services: services}
+	s.router = s.newRouter()
 	s.api = newReference(s.router)
 	s.clientIP = clientIPMiddleware(services.TrustedProxies)
 	s.outageLog = services.Log.Sample(outageSampler())
-	s.router.NotFound(refuseAs(http.StatusNotFound, fault.New(fault.NotFound, "接口不存在", "There is no such route")))
-	s.router.MethodNotAllowed(refuseAs(http.StatusMethodNotAllowed,
-		fault.New(fault.Invalid, "该接口不支持这个请求方法", "This route does not take that method")))
 
 	s.probeRoutes()
 	s.monitorRoutes()
@@ -109,18 +105,6 @@ func New(services Services) *Server {
 	s.followRoutes()
 
 	return s
-}
-
-// apiPrefix is what the course's pages put before every path. Each route answers with and without it.
-const apiPrefix = "/api"
-
-// ServeHTTP answers the requests that ServeHot has not.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if strings.HasPrefix(r.URL.Path, apiPrefix+"/") {
-		http.StripPrefix(apiPrefix, s.router).ServeHTTP(w, r)
-		return
-	}
-	s.router.ServeHTTP(w, r)
 }
 
 // Routes lists every route with who may call it.

@@ -66,7 +66,7 @@ func (s *Server) listShopTypes(_ hotRequest, out []byte) ([]byte, error) {
 
 func (s *Server) readShop(r hotRequest, out []byte) ([]byte, error) {
 	found, err := s.Shops.JSON(context.Background(), r.id)
-	if err == nil {
+	if err == nil && !r.isHead {
 		s.Visitors.Record(r.id, r.token, s.hotClientAddr(r), r.conn.UserAgent())
 	}
 	return append(out, found...), err

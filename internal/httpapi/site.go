@@ -27,9 +27,11 @@ type Demo struct {
 func (s *Server) siteRoutes() {
 	for _, pattern := range append(slices.Collect(maps.Keys(web.Pages)), web.AssetPrefix+"*") {
 		s.router.Get(pattern, web.Serve)
-		s.router.Head(pattern, web.Serve)
 	}
-	s.router.Handle("/console/", http.RedirectHandler("/console", http.StatusMovedPermanently))
+	s.router.Get("/console/", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", "/console")
+		w.WriteHeader(http.StatusMovedPermanently)
+	})
 
 	handle(s, newRoute("GET /site", Anyone, "Read the server's clock, and whether it is a demo"), func(ctx context.Context, _ *none) (site, error) {
 		answer := site{Dev: s.Demo != nil}

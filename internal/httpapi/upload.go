@@ -21,7 +21,7 @@ const (
 	formMemoryBytes   = 64 << 10 // the rest waits in a temporary file, so slow senders hold little memory
 )
 
-var refuseNoPicture = refuseAs(http.StatusNotFound, fault.New(fault.NotFound, "图片不存在", "There is no such picture"))
+var errNoPicture = fault.New(fault.NotFound, "图片不存在", "There is no such picture")
 
 func (s *Server) uploadRoutes() {
 	// The form is read here, because huma would read it without a size limit.
@@ -43,11 +43,13 @@ func (s *Server) uploadRoutes() {
 	}
 	handle(s, newRoute("GET /upload/blog/delete", LoggedIn, "Delete one of the caller's pictures"),
 		func(ctx context.Context, in *byName) (none, error) {
+			if callOf(ctx).isHead() {
+				return none{}, s.Uploads.CheckDelete(ctx, callOf(ctx).userID, in.Name)
+			}
 			return none{}, s.Uploads.Delete(ctx, callOf(ctx).userID, in.Name)
 		})
 
 	s.router.Get("/imgs/*", s.servePicture)
-	s.router.Head("/imgs/*", s.servePicture)
 }
 
 func formFile(r *http.Request) (io.ReadSeekCloser, error) {
@@ -81,7 +83,7 @@ func (s *Server) servePicture(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	file, err := s.Uploads.Open(ctx, name, s.BuiltInImages)
 	if errors.Is(err, fs.ErrNotExist) {
-		refuseNoPicture(w, r)
+		writeRefusal(w, r, http.StatusNotFound, errNoPicture)
 		return
 	}
 	if err != nil {
@@ -89,7 +91,6 @@ func (s *Server) servePicture(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer file.Close()
-	w.Header()["X-Content-Type-Options"] = noSniff
 	w.Header().Set("Content-Security-Policy", "sandbox") // an SVG opened by itself runs no script
 	w.Header().Set("Cache-Control", upload.CacheControl(name))
 	http.ServeContent(w, r, name, file.Modified, file)

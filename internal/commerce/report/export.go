@@ -36,7 +36,7 @@ var exportHeadings = map[bool][]string{
 	true:  {"Order", "State", "Reason", "Voucher", "Title", "Shop", "Price (yuan)", "User", "Nickname", "Phone", "Placed", "Paid", "Redeemed", "Refunded"},
 }
 
-// Export is a file of orders that is ready to be written. Write must be called once.
+// Export is a file of orders that is ready to be written. Either Write or Discard must be called once.
 type Export struct {
 	// Name suits a download.
 	Name string
@@ -77,6 +77,9 @@ func (e *Export) prepare(ctx context.Context, covered vouchers) (err error) {
 	e.rest, err = e.reports.trim(ctx, e.rest)
 	return err
 }
+
+// Discard gives up the export without reading any orders, so that another may start.
+func (e *Export) Discard() { e.reports.exports.Release(1) }
 
 // Write sends the file a page at a time. If it fails, the file's last line says that it is incomplete.
 func (e *Export) Write(ctx context.Context, w io.Writer) (err error) {

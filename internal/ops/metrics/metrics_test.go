@@ -140,3 +140,13 @@ func TestCountingAllocatesNothing(t *testing.T) {
 		t.Errorf("a batch allocates %v times", allocations)
 	}
 }
+
+func TestHeadAnswersAtOnceAndRecordsNothing(t *testing.T) {
+	t.Parallel()
+	ofAPI := newListener(t)
+	apptest.New(t).StartAPI(func(s *app.APISettings) { s.Metrics = ofAPI.Settings })
+	paths := []string{"/metrics", "/healthz", "/debug/pprof/profile?seconds=3600", "/debug/pprof/trace?seconds=3600"}
+	for _, path := range paths {
+		testkit.Equal(t, path, ofAPI.Call(apptest.Nobody, "HEAD "+path, nil).Status, 200)
+	}
+}

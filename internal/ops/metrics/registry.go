@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/pprof"
+	"path"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -56,7 +57,16 @@ func (r Registry) Handler() http.Handler {
 	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	// GET records a profile or a trace for many seconds, and only one can be recorded at a time. HEAD must not.
+	mux.HandleFunc("HEAD /debug/pprof/profile", describeRecording)
+	mux.HandleFunc("HEAD /debug/pprof/trace", describeRecording)
 	return mux
+}
+
+// describeRecording sends the headers that pprof sends with a profile or a trace.
+func describeRecording(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", `attachment; filename="`+path.Base(r.URL.Path)+`"`)
 }
 
 // report adds one sample to a scrape.

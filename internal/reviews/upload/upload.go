@@ -112,24 +112,40 @@ func (u *Uploads) redrawInTurn(ctx context.Context, file io.ReadSeeker) (content
 
 // Delete removes one of the user's own pictures, named with or without /imgs. One that is gone already is no error.
 func (u *Uploads) Delete(ctx context.Context, userID ident.User, typedName string) error {
-	name := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(typedName), "/"), "imgs/")
-	if !isPictureName(name) {
-		return errBadName
-	}
-	var owner ident.User
-	switch err := u.db.GetContext(ctx, &owner, `SELECT user_id FROM tb_upload WHERE name = ?`, name); {
-	case errors.Is(err, sql.ErrNoRows):
-		return u.refuseIfPresent(ctx, name)
-	case err != nil:
+	name, err := u.deletable(ctx, userID, typedName)
+	if err != nil || name == "" {
 		return err
-	case owner != userID:
-		return fault.ErrForbidden
 	}
 	if err := u.store.remove(ctx, name); err != nil {
 		return err
 	}
-	_, err := u.db.ExecContext(ctx, `DELETE FROM tb_upload WHERE name = ?`, name)
+	_, err = u.db.ExecContext(ctx, `DELETE FROM tb_upload WHERE name = ?`, name)
 	return err
+}
+
+// CheckDelete refuses as Delete would, but deletes nothing.
+func (u *Uploads) CheckDelete(ctx context.Context, userID ident.User, typedName string) error {
+	_, err := u.deletable(ctx, userID, typedName)
+	return err
+}
+
+// deletable returns the stored name of a picture that the user may delete, or "" if it is gone already.
+func (u *Uploads) deletable(ctx context.Context, userID ident.User, typedName string) (string, error) {
+	name := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(typedName), "/"), "imgs/")
+	if !isPictureName(name) {
+		return "", errBadName
+	}
+	var owner ident.User
+	err := u.db.GetContext(ctx, &owner, `SELECT user_id FROM tb_upload WHERE name = ?`, name)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return "", u.refuseIfPresent(ctx, name)
+	case err != nil:
+		return "", err
+	case owner != userID:
+		return "", fault.ErrForbidden
+	}
+	return name, nil
 }
 
 // refuseIfPresent protects pictures that nobody uploaded here, such as the course's.

@@ -88,6 +88,8 @@ func (s site) checkLife(check func(name string)) {
 	s.expectStatus(http.StatusNotModified, "GET /imgs"+name, "If-Modified-Since", head.Get("Last-Modified"))
 	s.expectStatus(http.StatusPartialContent, "GET /imgs"+name, "Range", "bytes=2-5")
 
+	testkit.Equal(s.t, "HEAD of a deletion", s.Call(s.owner, "HEAD /upload/blog/delete?name="+name, nil).Status, 200)
+	s.expectStatus(http.StatusOK, "GET /imgs"+name)
 	s.Call(apptest.Nobody, "GET /upload/blog/delete?name="+name, nil).Refused(fault.Unauthorized)
 	s.Call(s.stack.Person(account.Admin), "GET /upload/blog/delete?name="+name, nil).Refused(fault.Forbidden)
 	check(name)
