@@ -26,33 +26,43 @@ type feedCursor struct {
 }
 
 func (s *Server) blogRoutes() {
-	handle(s, newRoute("POST /blog", LoggedIn, "Publish a post"), func(ctx context.Context, in *struct{ Body blog.Draft }) (int64, error) {
-		return s.Posts.Create(ctx, callOf(ctx).userID, in.Body)
-	})
-	handle(s, newRoute("GET /blog/{id}", LoggedIn, "Read a post"), func(ctx context.Context, in *byID) (blog.Post, error) {
-		return s.Posts.Get(ctx, callOf(ctx).userID, in.ID)
-	})
-	handle(s, newRoute("DELETE /blog/{id}", LoggedIn, "Delete a post, as its author or an admin"), s.deleting(s.Posts.Delete))
-	handle(s, newRoute("PUT /blog/like/{id}", LoggedIn, "Like a post, or take the like back"), func(ctx context.Context, in *byID) (none, error) {
-		return none{}, s.Posts.ToggleLike(ctx, callOf(ctx).userID, in.ID)
-	})
-	handle(s, newRoute("GET /blog/likes/{id}", LoggedIn, "List the first five who like a post"), func(ctx context.Context, in *byID) ([]account.User, error) {
-		return s.Posts.FirstLikers(ctx, in.ID)
-	})
+	handle(s, newRoute("POST /blog", LoggedIn, "Publish a post"),
+		func(ctx context.Context, in *struct{ Body blog.Draft }) (int64, error) {
+			return s.Posts.Create(ctx, callOf(ctx).userID, in.Body)
+		})
+	handle(s, newRoute("GET /blog/{id}", LoggedIn, "Read a post"),
+		func(ctx context.Context, in *byID) (blog.Post, error) {
+			return s.Posts.Get(ctx, callOf(ctx).userID, in.ID)
+		})
+	handle(s, newRoute("DELETE /blog/{id}", LoggedIn, "Delete a post, as its author or an admin"),
+		s.deleting(s.Posts.Delete))
+	handle(s, newRoute("PUT /blog/like/{id}", LoggedIn, "Like a post, or take the like back"),
+		func(ctx context.Context, in *byID) (none, error) {
+			return none{}, s.Posts.ToggleLike(ctx, callOf(ctx).userID, in.ID)
+		})
+	handle(s, newRoute("GET /blog/likes/{id}", LoggedIn, "List the first five who like a post"),
+		func(ctx context.Context, in *byID) ([]account.User, error) {
+			return s.Posts.FirstLikers(ctx, in.ID)
+		})
 
-	handle(s, newRoute("GET /blog/hot", Anyone, "List posts, most liked first"), func(ctx context.Context, in *paged) ([]blog.Post, error) {
-		return s.Posts.Hot(ctx, callOf(ctx).userID, in.Current)
-	})
-	handle(s, newRoute("GET /blog/of/me", LoggedIn, "List the caller's posts"), func(ctx context.Context, in *paged) ([]blog.Post, error) {
-		return s.Posts.OfAuthor(ctx, callOf(ctx).userID, callOf(ctx).userID, in.Current)
-	})
-	handle(s, newRoute("GET /blog/of/user", LoggedIn, "List a user's posts"), func(ctx context.Context, in *postsOfUser) ([]blog.Post, error) {
-		return s.Posts.OfAuthor(ctx, callOf(ctx).userID, in.ID, in.Current)
-	})
-	handle(s, newRoute("GET /blog/of/shop/{id}", Anyone, "List the posts about a shop"), func(ctx context.Context, in *pageOfID) ([]blog.Post, error) {
-		return s.Posts.OfShop(ctx, callOf(ctx).userID, in.ID, in.Current)
-	})
-	handle(s, newRoute("GET /blog/of/follow", LoggedIn, "Scroll through the posts of those the caller follows; no data at the end"),
+	handle(s, newRoute("GET /blog/hot", Anyone, "List posts, most liked first"),
+		func(ctx context.Context, in *paged) ([]blog.Post, error) {
+			return s.Posts.Hot(ctx, callOf(ctx).userID, in.Current)
+		})
+	handle(s, newRoute("GET /blog/of/me", LoggedIn, "List the caller's posts"),
+		func(ctx context.Context, in *paged) ([]blog.Post, error) {
+			return s.Posts.OfAuthor(ctx, callOf(ctx).userID, callOf(ctx).userID, in.Current)
+		})
+	handle(s, newRoute("GET /blog/of/user", LoggedIn, "List a user's posts"),
+		func(ctx context.Context, in *postsOfUser) ([]blog.Post, error) {
+			return s.Posts.OfAuthor(ctx, callOf(ctx).userID, in.ID, in.Current)
+		})
+	handle(s, newRoute("GET /blog/of/shop/{id}", Anyone, "List the posts about a shop"),
+		func(ctx context.Context, in *pageOfID) ([]blog.Post, error) {
+			return s.Posts.OfShop(ctx, callOf(ctx).userID, in.ID, in.Current)
+		})
+	handle(s, newRoute("GET /blog/of/follow", LoggedIn,
+		"Scroll through the posts of those the caller follows; no data at the end"),
 		func(ctx context.Context, in *feedCursor) (*blog.Scroll, error) {
 			return s.Posts.OfFollowed(ctx, callOf(ctx).userID, feed.Cursor{Millis: in.LastID, Offset: in.Offset})
 		})
@@ -63,7 +73,8 @@ func (s *Server) commentRoutes() {
 		func(ctx context.Context, in *struct{ Body blog.CommentDraft }) (int64, error) {
 			return s.Posts.AddComment(ctx, callOf(ctx).userID, in.Body)
 		})
-	handle(s, newRoute("DELETE /blog-comments/{id}", LoggedIn, "Delete a comment, as its author, the post's author or an admin"),
+	handle(s, newRoute("DELETE /blog-comments/{id}", LoggedIn,
+		"Delete a comment, as its author, the post's author or an admin"),
 		s.deleting(s.Posts.DeleteComment))
 	handle(s, newRoute("GET /blog-comments/of/blog/{id}", Anyone, "List the comments on a post, newest first"),
 		func(ctx context.Context, in *pageOfID) ([]blog.Thread, error) {
@@ -75,8 +86,10 @@ func (s *Server) commentRoutes() {
 		})
 }
 
-// deleting gives a deletion its caller's role, since admins may delete what others wrote.
-func (s *Server) deleting(remove func(context.Context, account.Staff, int64) error) func(context.Context, *byID) (none, error) {
+// deleting makes a handler that passes the caller's role to remove, because admins may delete what others wrote.
+func (s *Server) deleting(
+	remove func(context.Context, account.Staff, int64) error,
+) func(context.Context, *byID) (none, error) {
 	return func(ctx context.Context, in *byID) (none, error) {
 		caller, err := s.Roles.Of(ctx, callOf(ctx).userID)
 		if err != nil {

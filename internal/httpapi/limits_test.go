@@ -17,7 +17,8 @@ import (
 )
 
 func post(stack *apptest.Stack, api *apptest.API, author apptest.Person) int64 {
-	return apptest.Data[int64](api.Call(author, "POST /blog", apptest.Fields{"shopId": stack.Shop(), "title": "t", "content": "c"}))
+	draft := apptest.Fields{"shopId": stack.Shop(), "title": "t", "content": "c"}
+	return apptest.Data[int64](api.Call(author, "POST /blog", draft))
 }
 
 func TestEachUserHasAQuotaOfChangesOnEachRoute(t *testing.T) {
@@ -31,7 +32,8 @@ func TestEachUserHasAQuotaOfChangesOnEachRoute(t *testing.T) {
 		api.Call(eager, like, nil).OK()
 	}
 
-	if wait := api.Call(eager, like, nil).Refused(fault.RateLimited).Header.Get("Retry-After"); len(wait) != len("600") {
+	wait := api.Call(eager, like, nil).Refused(fault.RateLimited).Header.Get("Retry-After")
+	if len(wait) != len("600") {
 		t.Errorf("Retry-After is %q", wait)
 	}
 	api.Call(other, like, nil).OK()
@@ -89,7 +91,8 @@ func TestStalledLargeBodiesKeepOutOnlyOtherLargeOnesOfTheirRoute(t *testing.T) {
 		conn, err := (&net.Dialer{}).DialContext(t.Context(), "tcp", api.Addr)
 		apptest.Must(t, err)
 		stalled = append(stalled, conn)
-		_, err = io.WriteString(conn, padded("POST /user/login HTTP/1.1\r\nHost: test\r\nContent-Length: 65536\r\n\r\n"))
+		_, err = io.WriteString(conn,
+			padded("POST /user/login HTTP/1.1\r\nHost: test\r\nContent-Length: 65536\r\n\r\n"))
 		apptest.Must(t, err)
 	}
 

@@ -11,7 +11,8 @@ import (
 	"snapup/internal/platform/fault"
 )
 
-// huma refuses malformed requests before a handler runs, and has only these globals to shape its answer.
+// huma refuses a malformed request before any handler runs. Replacing these two globals is the only way to put that
+// refusal in the API's envelope.
 func init() {
 	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
 		return malformed(false, status, message, causes)
@@ -21,7 +22,8 @@ func init() {
 	}
 }
 
-// chineseCauses translates huma's messages by their opening words.
+// chineseCauses pairs the opening words of huma's messages with their translations. A translation that ends in a
+// colon is followed by the rest of the message.
 var chineseCauses = [][2]string{
 	{"expected integer", "必须是整数"}, {"invalid integer", "必须是整数"},
 	{"expected number", "必须是范围内的数字"}, {"invalid float", "必须是数字"},
@@ -45,7 +47,8 @@ func malformed(english bool, status int, message string, causes []error) *refusa
 	chinese := "格式错误（" + message + "）"
 	for _, pair := range chineseCauses {
 		if rest, found := strings.CutPrefix(message, pair[0]); found {
-			if chinese = pair[1]; strings.HasSuffix(chinese, "：") {
+			chinese = pair[1]
+			if strings.HasSuffix(chinese, "：") {
 				chinese += strings.TrimSpace(strings.TrimSuffix(rest, " to be present"))
 			}
 			break
@@ -56,7 +59,8 @@ func malformed(english bool, status int, message string, causes []error) *refusa
 	return answer
 }
 
-// overflow matches the one failure that huma's validation lets through to the decoder, of which it keeps only the text.
+// overflow matches the decoder's message about a number that does not fit its field. huma's validation lets that one
+// case through, and keeps only the text of the decoder's error.
 var overflow = regexp.MustCompile(`^json: cannot unmarshal number \S+ into Go struct field \S*?(\w+) of type`)
 
 func fieldAndCause(err error) (field, cause string) {

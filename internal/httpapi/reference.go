@@ -18,24 +18,33 @@ import (
 
 const tokenScheme = "token"
 
-// newReference sets up typed routes, and /openapi.json from their definitions.
+// newReference sets up huma, which runs the typed routes and serves /openapi.json from their definitions.
 func newReference(router chi.Router) huma.API {
 	settings := huma.DefaultConfig("Snapup", config.Version)
 	settings.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	settings.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[apitime.Time](), reflect.TypeFor[time.Time]())
 	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
-		tokenScheme: {Type: "apiKey", In: "header", Name: "Authorization", Description: "The login token, bare or after `Bearer `."},
+		tokenScheme: {
+			Type: "apiKey", In: "header", Name: "Authorization",
+			Description: "The login token, bare or after `Bearer `.",
+		},
 	}
 	settings.Info.Description = introduction()
-	// The course ignores unknown fields, and the features name what is missing in both languages.
-	settings.AllowAdditionalPropertiesByDefault, settings.FieldsOptionalByDefault = true, true
-	settings.CreateHooks, settings.DocsPath, settings.SchemasPath = nil, "", ""
+	// Unknown fields are ignored, as in the course. Missing fields are left for the features to refuse, because they
+	// can name them in both languages.
+	settings.AllowAdditionalPropertiesByDefault = true
+	settings.FieldsOptionalByDefault = true
+	// Answers get no "$schema" field, and the reference page is the one in web/.
+	settings.CreateHooks = nil
+	settings.DocsPath = ""
+	settings.SchemasPath = ""
 	return humachi.New(router, settings)
 }
 
 func introduction() string {
 	var text strings.Builder
-	text.WriteString("Every route also answers under `/api`. A refusal has `success: false`, an `errorMsg` and one of these codes.\n\n")
+	text.WriteString("Every route also answers under `/api`. ")
+	text.WriteString("A refusal has `success: false`, an `errorMsg` and one of these codes.\n\n")
 	text.WriteString("| Code | HTTP status | Meaning |\n|---|---|---|\n")
 	for _, meaning := range fault.Codes {
 		fmt.Fprintf(&text, "| `%s` | %d | %s |\n", meaning.Code, meaning.Status, meaning.Text)
@@ -58,7 +67,8 @@ var (
 	nameWord   = regexp.MustCompile(`\[\]|\*|\w+`)
 )
 
-// schemaName keeps the package in a type's name, since several features have types of the same name.
+// schemaName names a type in the reference. The name includes the package, because several features have types of
+// the same name.
 func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()

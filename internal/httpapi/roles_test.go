@@ -36,7 +36,8 @@ type trial struct {
 	path, query, body string
 }
 
-const voucherBody = `{"shopId":$shop,"title":"t","payValue":1,"actualValue":1,"stock":1,"beginTime":"2030-01-01 00:00","endTime":"2030-01-02 00:00"}`
+const voucherBody = `{"shopId":$shop,"title":"t","payValue":1,"actualValue":1,"stock":1,` +
+	`"beginTime":"2030-01-01 00:00","endTime":"2030-01-02 00:00"}`
 
 var trials = map[string]trial{
 	"GET /healthz": {}, "GET /readyz": {}, "GET /site": {},
@@ -45,29 +46,42 @@ var trials = map[string]trial{
 	"POST /user/logout": {audience: users}, "PUT /user/password": {audience: users, body: "{}"},
 	"GET /user/me": {audience: users}, "PUT /user/me": {audience: users, body: "{}"},
 	"GET /user/{id}": {audience: users, path: "$user"}, "GET /user/info/{id}": {audience: users, path: "$user"},
-	"POST /user/sign": {audience: users}, "GET /user/sign/count": {audience: users}, "GET /user/sign/days": {audience: users},
-	"GET /admin/staff": {audience: admins}, "PUT /admin/staff": {audience: admins, body: `{"phone":"13700000000","role":"admin"}`},
-	"POST /upload/blog": {audience: users}, "GET /upload/blog/delete": {audience: users},
+	"POST /user/sign":      {audience: users},
+	"GET /user/sign/count": {audience: users},
+	"GET /user/sign/days":  {audience: users},
+	"GET /admin/staff":     {audience: admins},
+	"PUT /admin/staff":     {audience: admins, body: `{"phone":"13700000000","role":"admin"}`},
+	"POST /upload/blog":    {audience: users}, "GET /upload/blog/delete": {audience: users},
 
-	"GET /shop-type/list": {}, "GET /shop/{id}": {path: "$shop"}, "GET /shop/of/type": {query: "typeId=1"}, "GET /shop/of/name": {},
+	"GET /shop-type/list":            {},
+	"GET /shop/{id}":                 {path: "$shop"},
+	"GET /shop/of/type":              {query: "typeId=1"},
+	"GET /shop/of/name":              {},
 	"POST /shop":                     {audience: admins, body: `{"name":"n","typeId":1,"address":"a","x":120,"y":30}`},
 	"PUT /shop":                      {audience: shopStaff, body: `{"id":$shop,"area":"a"}`},
 	"GET /admin/shops":               {audience: staff},
 	"GET /admin/shops/{id}/visitors": {audience: shopStaff, path: "$shop"},
 
 	"GET /blog/hot": {}, "GET /blog/of/shop/{id}": {path: "$shop"},
-	"POST /blog": {audience: users, body: "{}"}, "GET /blog/{id}": {audience: users, path: "1"}, "DELETE /blog/{id}": {audience: users, path: "1"},
+	"POST /blog":          {audience: users, body: "{}"},
+	"GET /blog/{id}":      {audience: users, path: "1"},
+	"DELETE /blog/{id}":   {audience: users, path: "1"},
 	"PUT /blog/like/{id}": {audience: users, path: "1"}, "GET /blog/likes/{id}": {audience: users, path: "1"},
-	"GET /blog/of/me": {audience: users}, "GET /blog/of/user": {audience: users, query: "id=$user"}, "GET /blog/of/follow": {audience: users},
+	"GET /blog/of/me":                 {audience: users},
+	"GET /blog/of/user":               {audience: users, query: "id=$user"},
+	"GET /blog/of/follow":             {audience: users},
 	"GET /blog-comments/of/blog/{id}": {path: "1"}, "GET /blog-comments/{id}/replies": {path: "1"},
 	"POST /blog-comments": {audience: users, body: "{}"}, "DELETE /blog-comments/{id}": {audience: users, path: "1"},
 	"PUT /follow/{id}/{isFollow}": {audience: users, path: "$user true"},
-	"GET /follow/or/not/{id}":     {audience: users, path: "$user"}, "GET /follow/common/{id}": {audience: users, path: "$user"},
+	"GET /follow/or/not/{id}":     {audience: users, path: "$user"},
+	"GET /follow/common/{id}":     {audience: users, path: "$user"},
 
 	"GET /voucher/list/{shopId}": {path: "$shop"}, "GET /voucher/{id}": {path: "$sale"},
 	"GET /voucher/seckill": {}, "GET /voucher/seckill/{id}": {path: "$sale"},
-	"GET /admin/vouchers":                  {audience: staff},
-	"POST /voucher":                        {audience: shopStaff, body: `{"shopId":$shop,"title":"t","payValue":1,"actualValue":1}`},
+	"GET /admin/vouchers": {audience: staff},
+	"POST /voucher": {
+		audience: shopStaff, body: `{"shopId":$shop,"title":"t","payValue":1,"actualValue":1}`,
+	},
 	"POST /voucher/seckill":                {audience: shopStaff, body: voucherBody},
 	"DELETE /voucher/{id}":                 {audience: shopStaff, path: "$sale"},
 	"PUT /voucher/seckill/{id}":            {audience: shopStaff, path: "$sale", body: `{"addStock":1}`},
@@ -143,13 +157,16 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		"anonymous": apptest.Nobody, "shopper": shopper, "admin": stack.Person(account.Admin),
 		"merchant": stack.Person(account.Merchant, shop), "stranger": stack.Person(account.Merchant, otherShop),
 	}
-	voucher := apptest.Data[int64](api.Call(callers["merchant"], "POST /voucher/seckill", apptest.SaleBody(shop, 9, apptest.Fields{"title": ours})))
+	saleBody := apptest.SaleBody(shop, 9, apptest.Fields{"title": ours})
+	voucher := apptest.Data[int64](api.Call(callers["merchant"], "POST /voucher/seckill", saleBody))
 	order := api.Win(shopper, voucher)
 	payment := path.Base(api.DemoCheckout(shopper, order))
-	ownValues := strings.NewReplacer("$shop", fmt.Sprint(shop), "$sale", fmt.Sprint(voucher), "$order", fmt.Sprint(order), "$payment", payment,
+	ownValues := strings.NewReplacer(
+		"$shop", fmt.Sprint(shop), "$sale", fmt.Sprint(voucher), "$order", fmt.Sprint(order), "$payment", payment,
 		"$code", api.PayDemo(shopper, order).RedeemCode, "$phone", shopper.Phone, "$user", fmt.Sprint(shopper.ID))
 	try := func(route, caller string) apptest.Answer {
-		return api.Call(callers[caller], ownValues.Replace(trials[route].request(route)), ownValues.Replace(trials[route].body))
+		request := ownValues.Replace(trials[route].request(route))
+		return api.Call(callers[caller], request, ownValues.Replace(trials[route].body))
 	}
 
 	var routes []string
@@ -160,11 +177,13 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		}
 	}
 	if len(routes) != len(trials) {
-		t.Fatalf("the table has routes that are gone: %v", slices.DeleteFunc(slices.Collect(maps.Keys(trials)), func(r string) bool { return slices.Contains(routes, r) }))
+		exists := func(r string) bool { return slices.Contains(routes, r) }
+		t.Fatalf("the table has routes that are gone: %v", slices.DeleteFunc(slices.Collect(maps.Keys(trials)), exists))
 	}
 
 	checksums := func() (sums []checksum) {
-		apptest.Must(t, stack.DB.Select(&sums, `CHECKSUM TABLE tb_user, tb_shop, tb_voucher, tb_seckill_voucher, tb_voucher_order, tb_payment`))
+		apptest.Must(t, stack.DB.Select(&sums,
+			`CHECKSUM TABLE tb_user, tb_shop, tb_voucher, tb_seckill_voucher, tb_voucher_order, tb_payment`))
 		return sums
 	}
 	before := checksums()
@@ -194,7 +213,8 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 			answer := try(route, caller)
 			turnedAway := answer.Status != http.StatusOK && answer.Status != http.StatusBadRequest
 			// Where the table names something, the request must have been good enough to reach it.
-			missed := audience >= owner && caller != "stranger" && (answer.Code == fault.Invalid || answer.Code == fault.NotFound)
+			missed := audience >= owner && caller != "stranger" &&
+				(answer.Code == fault.Invalid || answer.Code == fault.NotFound)
 			if turnedAway || missed {
 				t.Errorf("%s as %s: got %d %.200s", route, caller, answer.Status, answer.Body)
 			}

@@ -29,7 +29,8 @@ type shopDays struct {
 
 func (s *Server) shopRoutes() {
 	handleHot[none, []shop.Type](s, newRoute("GET /shop-type/list", Anyone, "List the types of shop"), s.listShopTypes)
-	handleHot[byID, shop.Shop](s, newRoute("GET /shop/{id}", Anyone, "Read a shop, which counts as a visit"), s.readShop)
+	handleHot[byID, shop.Shop](s, newRoute("GET /shop/{id}", Anyone, "Read a shop, which counts as a visit"),
+		s.readShop)
 
 	handle(s, newRoute("GET /shop/of/type", Anyone, "List a type's shops, 5 a page"),
 		func(ctx context.Context, in *shopsOfType) ([]shop.Shop, error) {
@@ -53,7 +54,8 @@ func (s *Server) shopRoutes() {
 		func(ctx context.Context, in *shopsNamed) ([]shop.Shop, error) {
 			return s.Shops.Managed(ctx, callOf(ctx).staff, in.Name, in.Current)
 		})
-	handle(s, newRoute("GET /admin/shops/{id}/visitors", StaffOnly, "Count a shop's distinct visitors a day, ending with today"),
+	handle(s, newRoute("GET /admin/shops/{id}/visitors", StaffOnly,
+		"Count a shop's distinct visitors a day, ending with today"),
 		func(ctx context.Context, in *shopDays) ([]shop.DailyVisitors, error) {
 			return s.Visitors.Daily(ctx, callOf(ctx).staff, in.ID, in.Days)
 		})
@@ -72,7 +74,7 @@ func (s *Server) readShop(r hotRequest, out []byte) ([]byte, error) {
 	return append(out, found...), err
 }
 
-// coordinate is a query parameter that tells 0 from being left out.
+// coordinate is a query parameter for which 0 and being left out differ: given is nil if it was left out.
 type coordinate struct {
 	value float64
 	given *float64

@@ -18,7 +18,7 @@ type site struct {
 	Demo *demo.Guide  `json:"demo,omitempty" doc:"Only under snapup dev, on the demo data."`
 }
 
-// Demo exists only under `snapup dev`.
+// Demo is what the routes need for the demo. It exists only under `snapup dev`.
 type Demo struct {
 	Crowds *demo.Crowds
 	Guide  func(context.Context) (*demo.Guide, error)
@@ -33,16 +33,19 @@ func (s *Server) siteRoutes() {
 		w.WriteHeader(http.StatusMovedPermanently)
 	})
 
-	handle(s, newRoute("GET /site", Anyone, "Read the server's clock, and whether it is a demo"), func(ctx context.Context, _ *none) (site, error) {
-		answer := site{Dev: s.Demo != nil}
-		if answer.Dev {
-			answer.Demo, _ = s.Demo.Guide(ctx) // the pages work without it
-		}
-		answer.Now = apitime.Of(time.Now().Truncate(time.Millisecond))
-		return answer, nil
-	})
+	handle(s, newRoute("GET /site", Anyone, "Read the server's clock, and whether it is a demo"),
+		func(ctx context.Context, _ *none) (site, error) {
+			answer := site{Dev: s.Demo != nil}
+			if answer.Dev {
+				answer.Demo, _ = s.Demo.Guide(ctx) // The pages work without a guide, so a failure is ignored.
+			}
+			answer.Now = apitime.Of(time.Now().Truncate(time.Millisecond))
+			return answer, nil
+		})
 	if s.Demo != nil {
-		handle(s, newRoute("POST /admin/sales/{id}/crowd", StaffOnly, "Send made-up buyers at a sale; only under snapup dev"), s.sendCrowd)
+		handle(s, newRoute("POST /admin/sales/{id}/crowd", StaffOnly,
+			"Send made-up buyers at a sale; only under snapup dev"),
+			s.sendCrowd)
 	}
 }
 

@@ -17,24 +17,26 @@ import (
 const logTimeout = 2 * time.Second
 
 func (s *Server) staffLogRoutes() {
-	handle(s, newRoute("GET /admin/log", StaffOnly, "List what staff did, newest first; a merchant sees their own actions"),
+	handle(s, newRoute("GET /admin/log", StaffOnly,
+		"List what staff did, newest first; a merchant sees their own actions"),
 		func(ctx context.Context, in *paged) ([]stafflog.Entry, error) {
 			return s.StaffLog.List(ctx, callOf(ctx).staff, in.Current)
 		})
 }
 
-// action is a call's entry in the staff log. It is nil for a call that needs none.
+// action is a call's entry in the staff log. A call that is not logged has a nil action.
 type action struct{ stafflog.Entry }
 
-// newAction has the result of a call that never reaches its handler: it was turned away, or malformed.
-func newAction(c *call, turnedAway error) *action {
+// newAction starts an entry with the result that stands if the call never reaches its handler: accessErr's code if
+// access was refused, and otherwise "invalid", because the input must have been malformed.
+func newAction(c *call, accessErr error) *action {
 	return &action{stafflog.Entry{
 		UserID: c.userID, Action: c.request.Method + " " + strings.ToValidUTF8(c.request.URL.Path, "?"),
-		Result: cmp.Or(fault.CodeOf(turnedAway), fault.Invalid),
+		Result: cmp.Or(fault.CodeOf(accessErr), fault.Invalid),
 	}}
 }
 
-// beginAction writes the entry before the handler runs, so that nothing is done that the log does not have.
+// beginAction saves the entry before the handler runs, so that staff can do nothing that is missing from the log.
 func (s *Server) beginAction(ctx context.Context, c *call, in any) error {
 	if c.action == nil {
 		return nil
@@ -43,7 +45,8 @@ func (s *Server) beginAction(ctx context.Context, c *call, in any) error {
 	if field := reflect.ValueOf(in).Elem().FieldByName("Body"); field.IsValid() {
 		body = field.Interface()
 	}
-	c.action.Detail, c.action.Result = stafflog.Detail(c.request.URL.Query(), body), stafflog.Unknown
+	c.action.Detail = stafflog.Detail(c.request.URL.Query(), body)
+	c.action.Result = stafflog.Unknown
 	if err := s.StaffLog.Save(ctx, &c.action.Entry); err != nil {
 		c.action.Result = fault.Busy
 		return fmt.Errorf("%w: writing the staff log: %w", fault.ErrBusy, err)
@@ -51,6 +54,7 @@ func (s *Server) beginAction(ctx context.Context, c *call, in any) error {
 	return nil
 }
 
+// end notes the handler's result, and the id of what it created or changed if the answer names one.
 func (a *action) end(result fault.Code, out any) {
 	if a == nil {
 		return
@@ -64,7 +68,7 @@ func (a *action) end(result fault.Code, out any) {
 	}
 }
 
-// logAction records the result even if the caller has hung up.
+// logAction saves the entry with its final result, even if the call's deadline has passed.
 func (s *Server) logAction(ctx context.Context, c *call) {
 	a := c.action
 	if a == nil {
@@ -73,7 +77,7 @@ func (s *Server) logAction(ctx context.Context, c *call) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logTimeout)
 	defer cancel()
 	if err := s.StaffLog.Save(ctx, &a.Entry); err != nil {
-		s.outageLog.Error().Err(err).Int64("user", int64(a.UserID)).Str("action", a.Action).Str("result", string(a.Result)).
-			Msg("the staff log lacks this result")
+		s.outageLog.Error().Err(err).Int64("user", int64(a.UserID)).
+			Str("action", a.Action).Str("result", string(a.Result)).Msg("the staff log lacks this result")
 	}
 }

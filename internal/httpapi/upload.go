@@ -18,7 +18,9 @@ import (
 const (
 	uploadTimeout     = 30 * time.Second
 	formOverheadBytes = 64 << 10
-	formMemoryBytes   = 64 << 10 // the rest waits in a temporary file, so slow senders hold little memory
+	// formMemoryBytes is how much of an upload is kept in memory. The rest goes to a temporary file, so that slow
+	// senders hold little memory.
+	formMemoryBytes = 64 << 10
 )
 
 var errNoPicture = fault.New(fault.NotFound, "图片不存在", "There is no such picture")
@@ -32,11 +34,12 @@ func (s *Server) uploadRoutes() {
 		defer discardForm(r)
 		return s.Uploads.Save(ctx, callOf(ctx).userID, func() (io.ReadSeekCloser, error) { return formFile(r) })
 	})
-	s.api.OpenAPI().Paths[save.Path].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-		"multipart/form-data": {Schema: &huma.Schema{Type: huma.TypeObject, Required: []string{"file"}, Properties: map[string]*huma.Schema{
-			"file": {Type: huma.TypeString, Format: "binary", Description: "A JPEG, PNG, GIF or WebP picture."},
-		}}},
+	form := &huma.Schema{Type: huma.TypeObject, Required: []string{"file"}, Properties: map[string]*huma.Schema{
+		"file": {Type: huma.TypeString, Format: "binary", Description: "A JPEG, PNG, GIF or WebP picture."},
 	}}
+	s.api.OpenAPI().Paths[save.Path].Post.RequestBody = &huma.RequestBody{
+		Required: true, Content: map[string]*huma.MediaType{"multipart/form-data": {Schema: form}},
+	}
 
 	type byName struct {
 		Name string `query:"name" doc:"The picture's path, with or without /imgs."`
@@ -62,7 +65,8 @@ func formFile(r *http.Request) (io.ReadSeekCloser, error) {
 		return nil, err
 	}
 	if err != nil || len(r.MultipartForm.File["file"]) != 1 {
-		return nil, fault.Field("file", "请以 multipart/form-data 上传一张图片", "send exactly one picture, as multipart/form-data")
+		return nil, fault.Field("file", "请以 multipart/form-data 上传一张图片",
+			"send exactly one picture, as multipart/form-data")
 	}
 	if r.MultipartForm.File["file"][0].Size > upload.MaxBytes {
 		return nil, upload.ErrTooLarge
@@ -70,7 +74,7 @@ func formFile(r *http.Request) (io.ReadSeekCloser, error) {
 	return r.MultipartForm.File["file"][0].Open()
 }
 
-// discardForm removes the temporary files, which the server does not know of since r is a copy.
+// discardForm removes the form's temporary files, which nothing else does.
 func discardForm(r *http.Request) {
 	if r.MultipartForm != nil {
 		_ = r.MultipartForm.RemoveAll()
@@ -91,7 +95,7 @@ func (s *Server) servePicture(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer file.Close()
-	w.Header().Set("Content-Security-Policy", "sandbox") // an SVG opened by itself runs no script
+	w.Header().Set("Content-Security-Policy", "sandbox") // This keeps an SVG opened directly from running scripts.
 	w.Header().Set("Cache-Control", upload.CacheControl(name))
 	http.ServeContent(w, r, name, file.Modified, file)
 }

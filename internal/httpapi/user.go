@@ -33,7 +33,8 @@ func (s *Server) loginRoutes() {
 	type byPhone struct {
 		Phone string `query:"phone" doc:"A mainland China mobile number, with or without +86, spaces and dashes."`
 	}
-	handle(s, newRoute("POST /user/code", Anyone, "Send a login code; only under snapup dev is it also the data").waitingOutside(),
+	handle(s, newRoute("POST /user/code", Anyone,
+		"Send a login code; only under snapup dev is it also the data").waitingOutside(),
 		func(ctx context.Context, in *byPhone) (*string, error) {
 			return s.Accounts.SendCode(ctx, in.Phone, s.clientAddr(ctx))
 		})
@@ -66,7 +67,8 @@ func (s *Server) profileRoutes() {
 	handle(s, newRoute("GET /user/{id}", LoggedIn, "Get a user's name and picture; no data if there is no such user"),
 		func(ctx context.Context, in *byUserID) (*account.User, error) { return s.Accounts.User(ctx, in.ID) })
 
-	handle(s, newRoute("GET /user/info/{id}", LoggedIn, "Get a user's profile and fan counts; no data if there are none yet"),
+	handle(s, newRoute("GET /user/info/{id}", LoggedIn,
+		"Get a user's profile and fan counts; no data if there are none yet"),
 		func(ctx context.Context, in *byUserID) (*account.Info, error) { return s.Accounts.Info(ctx, in.ID) })
 }
 
@@ -76,7 +78,8 @@ func (s *Server) checkInRoutes() {
 			return none{}, s.CheckIns.CheckIn(ctx, callOf(ctx).userID, time.Now())
 		})
 
-	handle(s, newRoute("GET /user/sign/count", LoggedIn, "Count the unbroken check-ins that end today, within this month"),
+	handle(s, newRoute("GET /user/sign/count", LoggedIn,
+		"Count the unbroken check-ins that end today, within this month"),
 		func(ctx context.Context, _ *none) (int, error) {
 			return s.CheckIns.Streak(ctx, callOf(ctx).userID, time.Now())
 		})
