@@ -14,7 +14,7 @@ rmSync('vendor', { recursive: true, force: true });
 mkdirSync('vendor');
 for (const { name, from, types } of modules) {
   const source = readFileSync(`node_modules/${from}`, 'utf8')
-    .replace('from"preact"', 'from"./preact.js"') // an import map would be an inline script
+    .replace('from"preact"', 'from"./preact.js"') // The pages' security policy forbids an import map.
     .replace(/^\/\/# sourceMappingURL=.*$/m, '');
   writeFileSync(`vendor/${name}.js`, source);
   writeFileSync(`vendor/${name}.d.ts`, `${types}\n`);

@@ -2,7 +2,9 @@ import { html, useLayoutEffect, useRef } from '../shared/html.js';
 import { language } from '../shared/language.js';
 import uPlot from '../vendor/uplot.js';
 
-export const colours = { hot: '#d1361c', good: '#1f9468', gold: '#e39a12', blue: '#3573bd', violet: '#8562c9', grey: '#9c9084' };
+export const colours = {
+  hot: '#d1361c', good: '#1f9468', gold: '#e39a12', blue: '#3573bd', violet: '#8562c9', grey: '#9c9084',
+};
 
 const height = 180;
 const font = '11px sans-serif';
@@ -25,7 +27,9 @@ const daySteps = [1, 2, 3, 7].map((days) => days * 86_400);
  * @returns {uPlot.Options}
  */
 function optionsFor({ series, daily }, width) {
-  const when = new Intl.DateTimeFormat(language.value, daily ? { month: 'numeric', day: 'numeric' } : { timeStyle: 'medium', hourCycle: 'h23' });
+  const when = new Intl.DateTimeFormat(language.value, daily
+    ? { month: 'numeric', day: 'numeric' }
+    : { timeStyle: 'medium', hourCycle: 'h23' });
   const compact = new Intl.NumberFormat('en', { notation: 'compact' });
   const margin = daily ? 43_200 : 0;
   const axis = { font, stroke: '#6f6259', ticks: { show: false } };
@@ -33,10 +37,26 @@ function optionsFor({ series, daily }, width) {
     width, height,
     padding: [10, daily ? 4 : 24, 0, 0],
     cursor: { y: false, drag: { x: false, y: false } },
-    scales: { x: { range: (_, first, last) => [first - margin, last + margin] }, y: { range: (_, __, most) => [0, Math.max(4, (most ?? 0) * 1.1)] } },
+    scales: {
+      x: { range: (_, first, last) => [first - margin, last + margin] },
+      y: { range: (_, __, most) => [0, Math.max(4, (most ?? 0) * 1.1)] },
+    },
     axes: [
-      { ...axis, size: 26, space: daily ? 44 : 80, incrs: daily ? daySteps : secondSteps, grid: { show: false }, values: (_, ticks) => ticks.map((tick) => when.format(tick * 1000)) },
-      { ...axis, size: 42, incrs: wholeSteps, grid: { stroke: '#f0e9dd', width: 1 }, values: (_, ticks) => ticks.map((tick) => compact.format(tick)) },
+      {
+        ...axis,
+        size: 26,
+        space: daily ? 44 : 80,
+        incrs: daily ? daySteps : secondSteps,
+        grid: { show: false },
+        values: (_, ticks) => ticks.map((tick) => when.format(tick * 1000)),
+      },
+      {
+        ...axis,
+        size: 42,
+        incrs: wholeSteps,
+        grid: { stroke: '#f0e9dd', width: 1 },
+        values: (_, ticks) => ticks.map((tick) => compact.format(tick)),
+      },
     ],
     series: [
       { label: ' ', value: (_, time) => (time ? when.format(time * 1000) : '') },

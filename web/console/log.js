@@ -17,8 +17,20 @@ export const LogPage = () => html`<div class="stack">
 
 /** @param {Api.LogEntry[]} rows */
 const entries = (rows) => table(rows, [
-  [t('操作', 'Action'), (entry) => html`<b class="mono">${entry.action}${entry.subject && !entry.action.includes(entry.subject) && ` → ${entry.subject}`}</b><small class="muted detail">${entry.detail}</small>`],
+  [
+    t('操作', 'Action'),
+    (entry) => html`
+      <b class="mono">
+        ${entry.action}${entry.subject && !entry.action.includes(entry.subject) && ` → ${entry.subject}`}
+      </b><small class="muted detail">${entry.detail}</small>
+    `,
+  ],
   [t('操作人', 'By'), personName],
-  [t('结果', 'Result'), (entry) => (entry.result === 'ok' ? badge(t('成功', 'Done'), 'good') : entry.result === 'unknown' ? badge(t('结果未知', 'Unknown'), 'warn') : badge(entry.result, 'bad'))],
+  [
+    t('结果', 'Result'),
+    (entry) => (entry.result === 'ok' ? badge(t('成功', 'Done'), 'good')
+      : entry.result === 'unknown' ? badge(t('结果未知', 'Unknown'), 'warn')
+      : badge(entry.result, 'bad')),
+  ],
   [t('时间', 'When'), (entry) => html`<span class="number">${dateTime(entry.time, { seconds: true })}</span>`],
 ]);

@@ -63,7 +63,8 @@ function Menu({ role }) {
 function Content() {
   const user = me.use();
   if (!user) {
-    return html`<${Login} roles=${['admin', 'merchant']} title=${t('商家后台', 'Console')} hint=${t('供管理员和商家使用。', 'For admins and merchants.')} />`;
+    return html`<${Login} roles=${['admin', 'merchant']} title=${t('商家后台', 'Console')}
+      hint=${t('供管理员和商家使用。', 'For admins and merchants.')} />`;
   }
   if (user.role === 'shopper') {
     return html`<${Empty} icon="person" title=${t('这个账号不是员工账号', 'This account is not staff')}
@@ -80,7 +81,8 @@ function Layout() {
       ${user && user.role !== 'shopper' && html`<${Menu} role=${user.role} />`}
       <div class="side-tools">
         ${user && html`<div class="line who">
-          ${avatar(user.icon, user.nickName)}<div class="grow"><p class="clip">${user.nickName}</p><small>${user.role && roleName(user.role)}</small></div>
+          ${avatar(user.icon, user.nickName)}
+          <div class="grow"><p class="clip">${user.nickName}</p><small>${user.role && roleName(user.role)}</small></div>
         </div>`}
         <a class="button quiet to-storefront" href="/">${icon('home')}${t('顾客端', 'Storefront')}</a>
         <${LanguageSwitch} />

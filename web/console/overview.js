@@ -15,15 +15,21 @@ import { voucherTable } from './sales/list.js';
 const days = 14;
 
 export function OverviewPage() {
-  const sales = useLoad(/** @returns {Promise<Api.Sale[]>} */ () => get('/admin/vouchers', { type: 1 }), [], () => 5000);
+  const sales = useLoad(
+    /** @returns {Promise<Api.Sale[]>} */ () => get('/admin/vouchers', { type: 1 }), [], () => 5000,
+  );
   return html`<div class="stack">
     <${Heading} title=${t('概览', 'Overview')}>
       <a class="button primary" href="#/sales/new">${icon('plus')}${t('新建秒杀', 'New sale')}</a>
     <//>
-    <div class="row apart"><h2>${t('最近的秒杀', 'Recent sales')}</h2><a class="link" href="#/sales">${t('全部', 'See all')}</a></div>
+    <div class="row apart">
+      <h2>${t('最近的秒杀', 'Recent sales')}</h2><a class="link" href="#/sales">${t('全部', 'See all')}</a>
+    </div>
     ${whenLoaded(sales, (all) => {
       const current = all.filter((sale) => sale.status === 1 && phaseOf(sale, serverNow()) !== 'ended');
-      return current.length ? voucherTable(liveliestFirst(current, serverNow())) : html`<${Empty} icon="bolt" title=${t('最近的秒杀都已结束，或还没有创建', 'No recent sale is still running')} />`;
+      return current.length
+        ? voucherTable(liveliestFirst(current, serverNow()))
+        : html`<${Empty} icon="bolt" title=${t('最近的秒杀都已结束，或还没有创建', 'No recent sale is still running')} />`;
     })}
     <h2>${t(`近 ${days} 天`, `The last ${days} days`)}</h2>
     <${DailyOrders} />
@@ -38,9 +44,12 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 /** @param {{shopId?: string}} props */
 export function DailyOrders({ shopId }) {
-  const daily = useLoad(/** @returns {Promise<Api.Day[]>} */ () => get('/admin/orders/daily', { shopId, days }), [shopId]);
+  const daily = useLoad(
+    /** @returns {Promise<Api.Day[]>} */ () => get('/admin/orders/daily', { shopId, days }), [shopId],
+  );
   return whenLoaded(daily, (rows) => {
-    const [orders, paid, revenue] = /** @type {const} */ (['orders', 'paid', 'revenue']).map((key) => rows.map((day) => day[key]));
+    const [orders, paid, revenue] =
+      /** @type {const} */ (['orders', 'paid', 'revenue']).map((key) => rows.map((day) => day[key]));
     return html`
       ${tiles([
         [t('今日订单', 'Orders today'), count(orders.at(-1) ?? 0)],
@@ -61,8 +70,14 @@ export function DailyOrders({ shopId }) {
 
 /** @param {{shopId: string}} props */
 export function DailyVisitors({ shopId }) {
-  const daily = useLoad(/** @returns {Promise<{date: string, visitors: number}[]>} */ () => get(`/admin/shops/${shopId}/visitors`, { days }), [shopId]);
+  const daily = useLoad(
+    /** @returns {Promise<{date: string, visitors: number}[]>} */
+    () => get(`/admin/shops/${shopId}/visitors`, { days }),
+    [shopId],
+  );
   return whenLoaded(daily, (rows) => html`<${Chart} daily title=${t('每日访客', 'Visitors by day')} times=${midnights(rows)}
     figure="${t('今日', 'Today')} ${count(rows.at(-1)?.visitors ?? 0)}"
-    series=${[{ label: t('访客（估计值）', 'Visitors (an estimate)'), colour: colours.blue, values: rows.map(({ visitors }) => visitors) }]} />`);
+    series=${[{
+      label: t('访客（估计值）', 'Visitors (an estimate)'), colour: colours.blue, values: rows.map(({ visitors }) => visitors),
+    }]} />`);
 }

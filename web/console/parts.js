@@ -12,7 +12,9 @@ export const tiles = (figures) => html`<dl class="tiles">
  * @param {{ready: boolean, error: unknown}[]} loads
  */
 export const staleWarning = (...loads) => loads.some(({ ready, error }) => ready && error) &&
-  html`<${Note} tone="warn">${t('暂时无法更新，下面是最后一次取到的数据。', 'Updates are failing. These are the last figures that arrived.')}<//>`;
+  html`<${Note} tone="warn">
+    ${t('暂时无法更新，下面是最后一次取到的数据。', 'Updates are failing. These are the last figures that arrived.')}
+  <//>`;
 
 /** @param {{userId: number, nickName?: string}} person */
 export const personName = ({ userId, nickName }) => nickName || `${t('用户', 'User')} ${userId}`;

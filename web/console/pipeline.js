@@ -38,11 +38,14 @@ export function PipelinePage() {
   }
 
   return html`<div class="stack">
-    <${Heading} title=${t('订单管道', 'Pipeline')} hint=${t('订单从 Redis 到 MySQL 的路上。', 'Orders on their way from Redis to MySQL.')} />
+    <${Heading} title=${t('订单管道', 'Pipeline')}
+      hint=${t('订单从 Redis 到 MySQL 的路上。', 'Orders on their way from Redis to MySQL.')} />
     ${staleWarning(pipeline)}
     ${replayed && html`<${Note} tone=${replayed.remaining ? 'warn' : 'good'}>${summary(replayed)}<//>`}
     ${whenLoaded(pipeline, ({ streams, deadCount, dead = [] }) => {
-      const [backlog, pending] = /** @type {const} */ (['backlog', 'pending']).map((key) => streams.reduce((sum, stream) => sum + stream[key], 0));
+      const [backlog, pending] = /** @type {const} */ (['backlog', 'pending']).map(
+        (key) => streams.reduce((sum, stream) => sum + stream[key], 0),
+      );
       return html`
         ${tiles([
           [t('积压', 'Backlog'), count(backlog)],
@@ -50,22 +53,37 @@ export function PipelinePage() {
           [t('最久等待', 'Oldest wait'), duration(Math.max(0, ...streams.map(({ oldestAgeMs }) => oldestAgeMs)))],
           [t('死信', 'Dead letters'), html`<span class=${deadCount ? 'bad-text' : ''}>${count(deadCount)}</span>`],
         ])}
-        <div class="row apart"><h2>${t('写入进程', 'Workers')}</h2>${replayButton('pending', t('重放未确认条目', 'Replay pending entries'), pending)}</div>
+        <div class="row apart">
+          <h2>${t('写入进程', 'Workers')}</h2>${replayButton('pending', t('重放未确认条目', 'Replay pending entries'), pending)}
+        </div>
         ${workers(streams)}
-        <div class="row apart"><h2>${t('死信', 'Dead letters')}</h2>${replayButton('dead', t('重放死信', 'Replay dead letters'), deadCount)}</div>
-        ${dead.length ? deadLetters(dead) : html`<div class="card"><${Empty} icon="check" title=${t('没有死信', 'No dead letters')} /></div>`}
-        ${deadCount > dead.length && html`<small class="muted">${t(`仅显示其中 ${dead.length} 条。`, `Only ${dead.length} are shown.`)}</small>`}`;
+        <div class="row apart">
+          <h2>${t('死信', 'Dead letters')}</h2>${replayButton('dead', t('重放死信', 'Replay dead letters'), deadCount)}
+        </div>
+        ${dead.length
+          ? deadLetters(dead)
+          : html`<div class="card"><${Empty} icon="check" title=${t('没有死信', 'No dead letters')} /></div>`}
+        ${deadCount > dead.length && html`<small class="muted">
+          ${t(`仅显示其中 ${dead.length} 条。`, `Only ${dead.length} are shown.`)}
+        </small>`}`;
     })}
   </div>`;
 }
 
 /** @param {Api.Stream[]} streams */
 function workers(streams) {
-  const rows = streams.flatMap((stream) => (stream.workers ?? []).map((worker) => ({ ...worker, stream: stream.name })));
-  if (rows.length === 0) return html`<${Note} tone="warn">${t('没有写入进程。请启动 order-worker。', 'No worker is reading. Start order-worker.')}<//>`;
+  const rows = streams.flatMap(
+    (stream) => (stream.workers ?? []).map((worker) => ({ ...worker, stream: stream.name })),
+  );
+  if (rows.length === 0) {
+    return html`<${Note} tone="warn">${t('没有写入进程。请启动 order-worker。', 'No worker is reading. Start order-worker.')}<//>`;
+  }
   return table(rows, [
     [t('进程', 'Worker'), (worker) => html`<span class="mono">${worker.name}</span>`],
-    [t('状态', 'State'), (worker) => (worker.live ? badge(t('工作中', 'Working'), 'good') : badge(t('无响应', 'Silent'), 'bad'))],
+    [
+      t('状态', 'State'),
+      (worker) => (worker.live ? badge(t('工作中', 'Working'), 'good') : badge(t('无响应', 'Silent'), 'bad')),
+    ],
     [t('订单流', 'Stream'), (worker) => html`<span class="mono">${worker.stream}</span>`],
     [t('未确认', 'Pending'), (worker) => count(worker.pending)],
     [t('空闲', 'Idle for'), (worker) => duration(worker.idleMs)],

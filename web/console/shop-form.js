@@ -29,16 +29,23 @@ export function ShopFormPage({ id }) {
     <div class="card"><${Form} submit=${save} label=${t('保存', 'Save')}>
       <div class="pair">
         <${Field} label=${t('店名', 'Name')} name="name" initial=${shop.name} required />
-        <${Field} label=${t('分类', 'Category')} name="typeId" initial=${shop.typeId} options=${types.map((type) => [type.id, typeName(type)])} />
+        <${Field} label=${t('分类', 'Category')} name="typeId" initial=${shop.typeId}
+          options=${types.map((type) => [type.id, typeName(type)])} />
         <${Field} label=${t('商圈', 'Area')} name="area" initial=${shop.area} />
         <${Field} label=${t('地址', 'Address')} name="address" initial=${shop.address} required />
-        <${Field} label=${t('经度', 'Longitude')} name="x" type="number" step="any" placeholder="120.15" initial=${shop.x} required />
-        <${Field} label=${t('纬度', 'Latitude')} name="y" type="number" step="any" placeholder="30.33" initial=${shop.y} required />
-        <${Field} label=${t('人均（元）', 'Average spend (yuan)')} name="avgPrice" type="number" min="0" initial=${shop.avgPrice} />
-        <${Field} label=${t('营业时间', 'Opening hours')} name="openHours" placeholder="10:00-22:00" initial=${shop.openHours} />
+        <${Field} label=${t('经度', 'Longitude')} name="x" type="number" step="any" placeholder="120.15" initial=${shop.x}
+          required />
+        <${Field} label=${t('纬度', 'Latitude')} name="y" type="number" step="any" placeholder="30.33" initial=${shop.y}
+          required />
+        <${Field} label=${t('人均（元）', 'Average spend (yuan)')} name="avgPrice" type="number" min="0"
+          initial=${shop.avgPrice} />
+        <${Field} label=${t('营业时间', 'Opening hours')} name="openHours" placeholder="10:00-22:00"
+          initial=${shop.openHours} />
       </div>
       <${PictureField} label=${t('图片', 'Pictures')} name="images" most=${9} initial=${shop.images} />
     <//></div>
-    ${!isNew && html`<h2>${t('近 14 天', 'The last 14 days')}</h2><${DailyOrders} shopId=${id} /><${DailyVisitors} shopId=${id} />`}
+    ${!isNew && html`
+      <h2>${t('近 14 天', 'The last 14 days')}</h2><${DailyOrders} shopId=${id} /><${DailyVisitors} shopId=${id} />
+    `}
   </div>`);
 }

@@ -18,7 +18,9 @@ export function ShopsPage({ query }) {
   const search = (values) => go(withQuery('/shops', values));
   return html`<div class="stack">
     <${Heading} title=${t('店铺', 'Shops')}>
-      ${me.value?.role === 'admin' && html`<a class="button primary" href="#/shops/new">${icon('plus')}${t('新建店铺', 'New shop')}</a>`}
+      ${me.value?.role === 'admin' && html`<a class="button primary" href="#/shops/new">
+        ${icon('plus')}${t('新建店铺', 'New shop')}
+      </a>`}
     <//>
     <${Form} key=${name} layout="inline" tone="dark" submit=${search} label=${t('查找', 'Find')}>
       <${Field} label=${t('店名', 'Name')} name="name" type="search" initial=${name} />
@@ -32,7 +34,9 @@ export function ShopsPage({ query }) {
 
 /** @param {Api.Shop[]} shops */
 const shopTable = (shops) => table(shops, [
-  [t('店铺', 'Shop'), (shop) => html`<a class="line subject" href="#/shops/${shop.id}"><${Picture} src=${picturesOf(shop.images)[0]} /><b>${shop.name}</b></a>`],
+  [t('店铺', 'Shop'), (shop) => html`<a class="line subject" href="#/shops/${shop.id}">
+    <${Picture} src=${picturesOf(shop.images)[0]} /><b>${shop.name}</b>
+  </a>`],
   [t('地址', 'Address'), (shop) => shop.address],
   [t('营业时间', 'Hours'), (shop) => shop.openHours],
   ['', (shop) => html`<div class="row">

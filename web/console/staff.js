@@ -19,26 +19,38 @@ function RoleFields({ initial, shops }) {
   /** @param {{currentTarget: HTMLSelectElement}} event */
   const onChange = (event) => setRole(event.currentTarget.value);
   return html`
-    <${Field} label=${t('角色', 'Role')} name="role" initial=${initial} onChange=${onChange} options=${[['merchant', roleName('merchant')], ['admin', roleName('admin')]]}
-      hint=${role === 'admin' ? t('管理员可以做任何事，包括任免员工。', 'An admin may do anything, and appoint others.') : t('商家只能看到和修改自己的店铺。', 'A merchant sees and changes only their own shops.')} />
-    ${role === 'merchant' && html`<${ShopField} several label=${t('负责的店铺', 'Their shops')} route="/admin/shops" initial=${shops} />`}`;
+    <${Field} label=${t('角色', 'Role')} name="role" initial=${initial} onChange=${onChange}
+      options=${[['merchant', roleName('merchant')], ['admin', roleName('admin')]]}
+      hint=${role === 'admin'
+        ? t('管理员可以做任何事，包括任免员工。', 'An admin may do anything, and appoint others.')
+        : t('商家只能看到和修改自己的店铺。', 'A merchant sees and changes only their own shops.')} />
+    ${role === 'merchant' && html`<${ShopField} several label=${t('负责的店铺', 'Their shops')} route="/admin/shops"
+      initial=${shops} />`}`;
 }
 
 export function StaffPage() {
   const [changes, setChanges] = useState(0);
   /** @param {object} appointment */
-  const appoint = (appointment) => send('PUT /admin/staff', appointment).then(loadMe).then(() => setChanges((count) => count + 1));
+  const appoint = (appointment) =>
+    send('PUT /admin/staff', appointment).then(loadMe).then(() => setChanges((count) => count + 1));
 
   const add = () => ask({
     title: t('添加员工', 'Add someone'), label: t('添加', 'Add'),
-    fields: html`<${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="off" required /><${RoleFields} initial="merchant" shops=${[]} />`,
+    fields: html`
+      <${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="off" required />
+      <${RoleFields} initial="merchant" shops=${[]} />
+    `,
     submit: ({ phone, role, shopIds }) => appoint({ phone, role, shopIds: chosenShops(shopIds) }),
   });
   /** @param {Api.StaffMember} member */
   async function edit(member) {
-    const shops = await Promise.all((member.shopIds ?? []).map((id, i) => (i < shopsNamed ? get(`/shop/${id}`) : { id, name: `#${id}` })));
+    const shops = await Promise.all(
+      (member.shopIds ?? []).map((id, i) => (i < shopsNamed ? get(`/shop/${id}`) : { id, name: `#${id}` })),
+    );
     ask({
-      title: member.nickName, label: t('保存', 'Save'), fields: html`<${RoleFields} initial=${member.role} shops=${shops} />`,
+      title: member.nickName,
+      label: t('保存', 'Save'),
+      fields: html`<${RoleFields} initial=${member.role} shops=${shops} />`,
       submit: ({ role, shopIds }) => appoint({ userId: member.id, role, shopIds: chosenShops(shopIds) }),
     });
   }
@@ -62,7 +74,9 @@ export function StaffPage() {
   ]);
 
   return html`<div class="stack">
-    <${Heading} title=${t('员工', 'Staff')}><button class="button primary" onClick=${add}>${icon('plus')}${t('添加员工', 'Add someone')}</button><//>
+    <${Heading} title=${t('员工', 'Staff')}>
+      <button class="button primary" onClick=${add}>${icon('plus')}${t('添加员工', 'Add someone')}</button>
+    <//>
     ${endless({ deps: [changes], source: numbered('/admin/staff'), render: rows, empty: null })}
   </div>`;
 }

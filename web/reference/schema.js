@@ -18,7 +18,7 @@ import { t } from '../shared/language.js';
 const maxDepth = 6;
 
 /**
- * Text with its `code` spans marked.
+ * Renders text, showing the parts between backticks as code.
  * @param {string} [text]
  */
 export const inline = (text = '') => text.split('`').map((part, i) => (i % 2 ? html`<code>${part}</code>` : part));
@@ -28,7 +28,8 @@ export const inline = (text = '') => text.split('`').map((part, i) => (i % 2 ? h
  * @param {Schemas} schemas
  * @returns {Schema}
  */
-const resolve = (schema, schemas) => (schema.$ref ? { ...schemas[schema.$ref.split('/').at(-1) ?? ''], ...schema } : schema);
+const resolve = (schema, schemas) =>
+  (schema.$ref ? { ...schemas[schema.$ref.split('/').at(-1) ?? ''], ...schema } : schema);
 
 /**
  * @param {Schema} schema
@@ -39,7 +40,9 @@ function typeOf(schema, schemas) {
   const { items, type, format, enum: values } = resolve(schema, schemas);
   if (items) return `${typeOf(items, schemas)}[]`;
   if (values) return values.join(' | ');
-  return format === 'date-time' || format === 'binary' ? format : [type].flat().filter((name) => name !== 'null').join(' | ');
+  return format === 'date-time' || format === 'binary'
+    ? format
+    : [type].flat().filter((name) => name !== 'null').join(' | ');
 }
 
 /**

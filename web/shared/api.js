@@ -17,7 +17,7 @@ export function setToken(value) {
 
 addEventListener('storage', (event) => event.key === tokenKey && token.set(event.newValue ?? ''));
 
-/** The API's refusal. The code `no_answer` is the page's own: the request may or may not have arrived. */
+/** A refusal by the API or, with the code `no_answer`, a request that may or may not have reached it. */
 export class Refusal extends Error {
   /** @param {{code: string, errorMsg: string, data?: any}} envelope */
   constructor({ code, errorMsg, data }) {
@@ -36,7 +36,7 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 /** @typedef {Record<string, string | number | null | undefined>} Query */
 
 /**
- * Adds the values that are not empty to a path.
+ * Adds a query string to a path, leaving out empty values.
  * @param {string} path
  * @param {Query} query
  */
@@ -77,7 +77,9 @@ export async function call(route, { query = {}, body, timeoutMs = defaultTimeout
     const content = await response.blob();
     envelope = raw && response.ok ? await asFile(content) : JSON.parse(await content.text());
   } catch {
-    envelope = { code: 'no_answer', errorMsg: t('没有收到服务器的回复，请检查网络', 'The server did not answer; check your connection') };
+    envelope = {
+      code: 'no_answer', errorMsg: t('没有收到服务器的回复，请检查网络', 'The server did not answer; check your connection'),
+    };
   }
   if (envelope.success) return envelope.data;
   if (envelope.code === 'unauthorized' && sentToken === token.value) setToken('');

@@ -8,14 +8,16 @@ import { loadMe, loadSite } from './session.js';
 import { Toast } from './toast.js';
 
 /**
- * Renders a page's layout, afresh whenever the language changes.
+ * Renders a page's layout, and renders it from scratch whenever the language changes.
  * @param {() => View} Layout
  */
 export function mount(Layout) {
   function App() {
     document.documentElement.lang = language.use();
     return html`
-      <button class="button skip" onClick=${() => document.querySelector('main')?.focus()}>${t('跳到正文', 'Skip to the content')}</button>
+      <button class="button skip" onClick=${() => document.querySelector('main')?.focus()}>
+        ${t('跳到正文', 'Skip to the content')}
+      </button>
       <${Layout} key=${language.value} />
       <${Dialog} />
       <${Toast} />`;
@@ -24,7 +26,7 @@ export function mount(Layout) {
 }
 
 /**
- * Renders its content once `site` and `me` are known, and afresh after each login and logout.
+ * Renders its content once `site` and `me` are known, and from scratch after each login and logout.
  * @param {{content: () => View}} props
  */
 export function WithSession({ content: Content }) {

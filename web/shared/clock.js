@@ -1,6 +1,6 @@
 import { useEffect, useState } from './html.js';
 
-// The server's time minus the page's steady clock, which the user cannot set.
+// The server's time minus performance.now(), which is used because changing the device's clock does not affect it.
 let offset = Date.now() - performance.now();
 let uncertainty = Infinity;
 
@@ -8,8 +8,8 @@ let uncertainty = Infinity;
 export const serverNow = () => performance.now() + offset;
 
 /**
- * Learns the server's time from an answer that has just arrived. A quicker round trip wins,
- * and so does any answer that proves the estimate wrong, as after the device has slept.
+ * Estimates the server's time from an answer that has just arrived. The estimate is replaced if this round trip was
+ * quicker, and so more exact, or if the answer shows that it is wrong, as happens after the device has slept.
  * @param {string} now the time in the answer
  * @param {number} askedAt performance.now() when the request left
  */
@@ -22,7 +22,7 @@ export function syncClock(now, askedAt) {
   }
 }
 
-/** A hook: the server's time, rendering again as each of its seconds begins. */
+/** A hook that returns the server's time, and renders the component again at the start of each second. */
 export function useNow() {
   const [ticks, setTicks] = useState(0);
   useEffect(() => {

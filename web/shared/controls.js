@@ -5,7 +5,8 @@ import { switchLanguage, t } from './language.js';
 import { toast } from './toast.js';
 
 /**
- * A button that does one thing at a time, and shows the refusal if there is one. It keeps the focus while it works.
+ * A button that runs an action, ignores clicks until that has finished, and shows the refusal if there is one.
+ * It keeps the keyboard focus meanwhile.
  * @param {{run: () => unknown, class?: string, children: View}} props
  */
 export function Action({ run, children, ...attributes }) {
@@ -20,12 +21,16 @@ export function Action({ run, children, ...attributes }) {
     }
     setWorking(false);
   }
-  return html`<button type="button" class="button" ...${attributes} aria-busy=${working} onClick=${click}>${children}</button>`;
+  return html`<button type="button" class="button" ...${attributes} aria-busy=${working} onClick=${click}>
+    ${children}
+  </button>`;
 }
 
 /**
  * Links that show one view out of several.
- * @param {{label: string, current: string, tabs: [value: string, text: string][], href: (value: string) => string}} props
+ * @param {{
+ *   label: string, current: string, tabs: [value: string, text: string][], href: (value: string) => string,
+ * }} props
  */
 export const tabLinks = ({ label, current, tabs, href }) => html`<nav class="tabs" aria-label=${label}>
   ${tabs.map(([value, text]) => html`<a href="#${href(value)}" aria-current=${value === current}>${text}</a>`)}
@@ -61,4 +66,6 @@ export const Brand = ({ suffix }) => html`<a class="brand" href="#/">
 </a>`;
 
 export const LanguageSwitch = () =>
-  html`<button class="button quiet language" lang=${t('en', 'zh-CN')} onClick=${switchLanguage}>${icon('globe')}${t('English', '中文')}</button>`;
+  html`<button class="button quiet language" lang=${t('en', 'zh-CN')} onClick=${switchLanguage}>
+    ${icon('globe')}${t('English', '中文')}
+  </button>`;

@@ -37,7 +37,8 @@ function OpenDialog({ question }) {
     await question.submit(values, form);
     close();
   }
-  return html`<dialog ref=${ref} aria-labelledby="dialog-title" onClose=${() => asked.value === question && asked.set(null)}>
+  return html`<dialog ref=${ref} aria-labelledby="dialog-title"
+    onClose=${() => asked.value === question && asked.set(null)}>
     <h2 id="dialog-title">${question.title}</h2>
     <${Form} submit=${submit} label=${question.label} tone=${question.danger ? 'danger' : 'primary'}
       beside=${html`<button type="button" class="button" onClick=${close}>${t('返回', 'Go back')}</button>`}>

@@ -8,10 +8,12 @@ import { Note } from './states.js';
  * @returns {Values}
  */
 export const valuesOf = (form) =>
-  Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, /password/i.test(name) ? String(value) : String(value).trim()]));
+  Object.fromEntries([...new FormData(form)].map(([name, value]) => [
+    name, /password/i.test(name) ? String(value) : String(value).trim(),
+  ]));
 
 /**
- * A form that is sent once at a time, and that keeps what was typed when it is refused.
+ * A form that cannot be sent again while it is being sent. If it is refused, what was typed stays.
  * @param {object} props
  * @param {(values: Values, form: HTMLFormElement) => unknown} props.submit
  * @param {string} props.label of the submit button
@@ -39,18 +41,27 @@ export function Form({ submit, label, tone = 'primary', layout = 'stack', beside
   return html`<form class="form ${layout}" onSubmit=${onSubmit}>
     ${children}
     ${refusal && html`<${Note} tone="bad">${refusal}<//>`}
-    <div class="form-buttons">${beside}<button type="submit" class="button ${tone}" aria-busy=${working}>${label}</button></div>
+    <div class="form-buttons">
+      ${beside}<button type="submit" class="button ${tone}" aria-busy=${working}>${label}</button>
+    </div>
   </form>`;
 }
 
 /**
  * A labelled input: a select if it has `options`, a text area if it has `rows`. Other props go to the element.
- * @param {{label: string, hint?: string, initial?: string | number, options?: [string | number, string][], rows?: number, children?: View}} props
+ * @param {{
+ *   label: string, hint?: string, initial?: string | number,
+ *   options?: [string | number, string][], rows?: number, children?: View,
+ * }} props
  */
 export function Field({ label, hint, initial = '', options, children, ...attributes }) {
   const [first] = useState(String(initial));
   const control = options
-    ? html`<select ...${attributes}>${options.map(([value, text]) => html`<option value=${value} defaultSelected=${String(value) === first}>${text}</option>`)}</select>`
+    ? html`<select ...${attributes}>
+      ${options.map(([value, text]) => html`<option value=${value} defaultSelected=${String(value) === first}>
+        ${text}
+      </option>`)}
+    </select>`
     : html`<${attributes.rows ? 'textarea' : 'input'} defaultValue=${first} ...${attributes} />`;
   return html`<div class="field">
     <div class="field-line"><label><span>${label}</span>${control}</label>${children}</div>

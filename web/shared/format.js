@@ -8,7 +8,9 @@ export const count = (value) => value.toLocaleString('en');
 export const yuan = (fen) => `¥${(fen / 100).toLocaleString('en', { minimumFractionDigits: fen % 100 ? 2 : 0 })}`;
 
 /** @param {number} metres */
-export const distance = (metres) => (metres < 995 ? `${Math.round(metres / 10) * 10} m` : `${(metres / 1000).toFixed(1)} km`);
+export const distance = (metres) => (metres < 995
+  ? `${Math.round(metres / 10) * 10} m`
+  : `${(metres / 1000).toFixed(1)} km`);
 
 /**
  * A date and time in the reader's zone, or nothing if there is none.
@@ -20,7 +22,12 @@ export function dateTime(time, { seconds } = {}) {
   const date = new Date(time);
   return date.toLocaleString(language.value, {
     year: date.getFullYear() === new Date(serverNow()).getFullYear() ? undefined : 'numeric',
-    month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', second: seconds ? '2-digit' : undefined, hourCycle: 'h23',
+    month: 'short',
+    day: 'numeric',
+    hour: '2-digit',
+    minute: '2-digit',
+    second: seconds ? '2-digit' : undefined,
+    hourCycle: 'h23',
   });
 }
 
@@ -48,5 +55,7 @@ export function countdown(ms) {
 export function duration(ms) {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 60_000) return `${+(ms / 1000).toFixed(1)} ${t('秒', 's')}`;
-  return ms < 7_200_000 ? `${+(ms / 60_000).toFixed(1)} ${t('分钟', 'min')}` : `${+(ms / 3_600_000).toFixed(1)} ${t('小时', 'h')}`;
+  return ms < 7_200_000
+    ? `${+(ms / 60_000).toFixed(1)} ${t('分钟', 'min')}`
+    : `${+(ms / 3_600_000).toFixed(1)} ${t('小时', 'h')}`;
 }

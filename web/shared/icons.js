@@ -36,7 +36,9 @@ const paths = {
 /** @typedef {keyof typeof paths} IconName */
 
 /**
- * A decoration: the text beside it, or its button's label, carries the meaning.
+ * Renders an icon. Screen readers skip it, so the text beside it or its button's label must give the meaning.
  * @param {IconName} name
  */
-export const icon = (name) => html`<svg class="icon icon-${name}" viewBox="0 0 24 24" aria-hidden="true"><path d=${paths[name]} /></svg>`;
+export const icon = (name) => html`<svg class="icon icon-${name}" viewBox="0 0 24 24" aria-hidden="true">
+  <path d=${paths[name]} />
+</svg>`;

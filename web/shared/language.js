@@ -2,7 +2,9 @@ import { Store } from './store.js';
 
 const storageKey = 'snapup.language';
 
-export const language = new Store((localStorage.getItem(storageKey) ?? navigator.language).startsWith('zh') ? 'zh-CN' : 'en');
+const preferred = localStorage.getItem(storageKey) ?? navigator.language;
+
+export const language = new Store(preferred.startsWith('zh') ? 'zh-CN' : 'en');
 
 export function switchLanguage() {
   const other = t('en', 'zh-CN');
@@ -11,7 +13,7 @@ export function switchLanguage() {
 }
 
 /**
- * Picks the reader's language. Both versions stand side by side, so neither can be forgotten.
+ * Returns the text in the reader's language. Both versions are written in one call, so neither can be forgotten.
  * @param {string} chinese
  * @param {string} english
  */

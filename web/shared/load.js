@@ -12,8 +12,8 @@ import { Failure, Loading } from './states.js';
  */
 
 /**
- * A hook: fetches when deps change. With `every` it goes on fetching while the tab is in view,
- * never two requests at once, and at slightly uneven times so that a crowd does not ask in step.
+ * A hook that fetches data whenever deps change. With `every`, it also keeps fetching while the tab is visible.
+ * Each pause starts when the last answer arrives, and varies a little so that a crowd does not ask all at once.
  * @template T
  * @param {() => Promise<T>} fetchData
  * @param {unknown[]} deps
@@ -22,7 +22,9 @@ import { Failure, Loading } from './states.js';
  */
 export function useLoad(fetchData, deps, every) {
   const subject = JSON.stringify(deps);
-  const [answer, setAnswer] = useState(/** @type {{subject?: string, data?: T, ready?: boolean, error?: unknown}} */ ({}));
+  const [answer, setAnswer] = useState(
+    /** @type {{subject?: string, data?: T, ready?: boolean, error?: unknown}} */ ({}),
+  );
   const current = answer.subject === subject ? answer : {};
   const latest = useRef(0);
 
@@ -35,7 +37,8 @@ export function useLoad(fetchData, deps, every) {
     const mine = ++latest.current;
     fetchData().then(
       (data) => mine === latest.current && set(data),
-      (error) => mine === latest.current && setAnswer((old) => ({ ...(old.subject === subject && old), subject, error })),
+      (error) => mine === latest.current
+        && setAnswer((old) => ({ ...(old.subject === subject && old), subject, error })),
     );
   }
   useEffect(reload, [subject]);
@@ -43,8 +46,8 @@ export function useLoad(fetchData, deps, every) {
   const pause = current.subject ? (every?.(current.data) ?? 0) : 0;
   useEffect(() => {
     if (!pause) return undefined;
-    const timer = setTimeout(() => document.hidden || reload(), pause * (current.error ? 3 : 1) * (0.9 + Math.random() / 5));
     const wake = () => document.hidden || reload();
+    const timer = setTimeout(wake, pause * (current.error ? 3 : 1) * (0.9 + Math.random() / 5));
     document.addEventListener('visibilitychange', wake);
     return () => {
       clearTimeout(timer);
@@ -67,14 +70,16 @@ export function whenLoaded(loaded, render) {
 }
 
 /**
- * A hook: whether the element given `ref` is on the screen or close to it.
+ * A hook that tells whether the element that is given `ref` is on the screen or close to it.
  * @returns {[{current: HTMLElement | null}, boolean]}
  */
 export function useInView() {
   const ref = useRef(/** @type {HTMLElement | null} */ (null));
   const [inView, setInView] = useState(false);
   useEffect(() => {
-    const observer = new IntersectionObserver((entries) => setInView(entries.at(-1)?.isIntersecting ?? false), { rootMargin: '200px' });
+    const observer = new IntersectionObserver(
+      (entries) => setInView(entries.at(-1)?.isIntersecting ?? false), { rootMargin: '200px' },
+    );
     if (ref.current) observer.observe(ref.current);
     return () => observer.disconnect();
   }, []);

@@ -11,13 +11,14 @@ import { roleName } from './words.js';
 const resendAfterMs = 60_000;
 
 /**
- * Only `snapup dev` answers with the code.
+ * Asks the server to send a login code. Under `snapup dev`, and only there, it resolves to the code.
  * @param {string} phone
  * @returns {Promise<string | undefined>}
  */
 const requestCode = (phone) => call('POST /user/code', { query: { phone } });
 
-export const PhoneField = () => html`<${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="tel-national" required />`;
+export const PhoneField = () =>
+  html`<${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="tel-national" required />`;
 
 /** The input for a login code, with the button that sends one to the number in the form's PhoneField. */
 export function CodeField() {
@@ -37,9 +38,13 @@ export function CodeField() {
 
   return html`<div class="stack tight" ref=${box}>
     <${Field} label=${t('验证码', 'Code')} name="code" inputmode="numeric" autocomplete="one-time-code" required>
-      <${Action} run=${sendCode} disabled=${wait > 0}>${wait > 0 ? t(`${wait} 秒后重发`, `Again in ${wait} s`) : t('获取验证码', 'Send a code')}<//>
+      <${Action} run=${sendCode} disabled=${wait > 0}>
+        ${wait > 0 ? t(`${wait} 秒后重发`, `Again in ${wait} s`) : t('获取验证码', 'Send a code')}
+      <//>
     <//>
-    ${sent.code && html`<${Note} tone="good">${t(`演示模式不发短信，验证码 ${sent.code} 已填好。`, `The demo sends no message. Your code, ${sent.code}, is filled in.`)}<//>`}
+    ${sent.code && html`<${Note} tone="good">
+      ${t(`演示模式不发短信，验证码 ${sent.code} 已填好。`, `The demo sends no message. Your code, ${sent.code}, is filled in.`)}
+    <//>`}
   </div>`;
 }
 
@@ -56,11 +61,15 @@ export function Login({ title, hint, roles }) {
     </div>
     <${Form} submit=${logIn} label=${t('登录', 'Log in')}>
       <${PhoneField} />
-      ${byPassword ? html`<${Field} label=${t('密码', 'Password')} name="password" type="password" autocomplete="current-password" required />` : html`<${CodeField} />`}
+      ${byPassword
+        ? html`<${Field} label=${t('密码', 'Password')} name="password" type="password" autocomplete="current-password"
+          required />`
+        : html`<${CodeField} />`}
     <//>
     ${accounts.length > 0 && html`<div class="demo-accounts stack tight">
       <small class="muted">${t('或者一键使用演示账号', 'Or step in with a demo account')}</small>
-      ${accounts.map(({ phone, role }) => html`<${Action} run=${async () => logIn({ phone, code: await requestCode(phone) })}>
+      ${accounts.map(({ phone, role }) => html`<${Action}
+        run=${async () => logIn({ phone, code: await requestCode(phone) })}>
         ${t(`演示${roleName(role)}`, `Demo ${role}`)}<span class="muted">${phone}</span>
       <//>`)}
     </div>`}

@@ -10,12 +10,14 @@ const uploadTimeoutMs = 60_000;
 export const picturesOf = (images = '') => images.split(',').map((path) => path.trim()).filter(Boolean);
 
 /**
- * A picture, or a quiet stand-in when it is missing, broken or somewhere the page's policy forbids.
+ * Shows a picture, or a placeholder if it is missing, broken, or at an address that the security policy forbids.
  * @param {{src?: string, alt?: string, kind?: string, standIn?: View}} props
  */
 export function Picture({ src = '', alt = '', kind = 'picture', standIn = icon('image') }) {
   const [broken, setBroken] = useState('');
-  if (src === broken || !/^(\/(?![/\\])|https:\/\/)/.test(src)) return html`<span class="${kind} stand-in" aria-hidden="true">${standIn}</span>`;
+  if (src === broken || !/^(\/(?![/\\])|https:\/\/)/.test(src)) {
+    return html`<span class="${kind} stand-in" aria-hidden="true">${standIn}</span>`;
+  }
   return html`<img class=${kind} src=${src} alt=${alt} loading="lazy" onError=${() => setBroken(src)} />`;
 }
 
@@ -23,7 +25,8 @@ export function Picture({ src = '', alt = '', kind = 'picture', standIn = icon('
  * @param {string | undefined} src
  * @param {string} [name]
  */
-export const avatar = (src, name = '') => html`<${Picture} kind="avatar" src=${src} standIn=${[...name][0]?.toUpperCase() ?? icon('person')} />`;
+export const avatar = (src, name = '') =>
+  html`<${Picture} kind="avatar" src=${src} standIn=${[...name][0]?.toUpperCase() ?? icon('person')} />`;
 
 /**
  * Uploads pictures as they are chosen, and gives its form their comma-joined paths under `name`.
@@ -53,13 +56,16 @@ export function PictureField({ name, label, most, initial }) {
   return html`<fieldset class="field">
     <legend>${label}</legend>
     <input type="hidden" name=${name} value=${paths.join(',')} />
-    <input type="file" hidden ref=${chooser} accept="image/jpeg,image/png,image/gif,image/webp" multiple=${most > 1} onChange=${upload} />
+    <input type="file" hidden ref=${chooser} accept="image/jpeg,image/png,image/gif,image/webp" multiple=${most > 1}
+      onChange=${upload} />
     <div class="thumbnails">
       ${paths.map((path) => html`<div key=${path}>
         <${Picture} src=${path} />
-        <${Action} class="button round" aria-label=${t('移除图片', 'Remove the picture')} run=${() => setPaths(paths.filter((other) => other !== path))}>${icon('close')}<//>
+        <${Action} class="button round" aria-label=${t('移除图片', 'Remove the picture')}
+          run=${() => setPaths(paths.filter((other) => other !== path))}>${icon('close')}<//>
       </div>`)}
-      ${paths.length < most && html`<button type="button" class="button add" aria-busy=${progress.uploading} disabled=${progress.uploading}
+      ${paths.length < most && html`<button type="button" class="button add" aria-busy=${progress.uploading}
+        disabled=${progress.uploading}
         onClick=${() => chooser.current?.click()}>${icon('plus')}${t('添加', 'Add')}</button>`}
     </div>
     ${progress.refusal && html`<small class="bad-text" role="alert">${progress.refusal}</small>`}

@@ -3,7 +3,7 @@ import { syncClock } from './clock.js';
 import { html } from './html.js';
 
 /**
- * The one request that watching a sale repeats. The API answers it from memory.
+ * Fetches a sale's public status. It is cheap to poll, because the API answers it from memory.
  * @param {number | string} id
  * @returns {Promise<Api.SaleStatus>}
  */
@@ -19,4 +19,6 @@ export async function fetchStatus(id) {
  * @param {Api.SaleFacts} sale
  */
 export const stockMeter = ({ stock, total }) =>
-  html`<div class="meter" aria-hidden="true"><span style=${{ width: `${total ? (100 * stock) / total : 0}%` }}></span></div>`;
+  html`<div class="meter" aria-hidden="true">
+    <span style=${{ width: `${total ? (100 * stock) / total : 0}%` }}></span>
+  </div>`;

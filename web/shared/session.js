@@ -11,7 +11,7 @@ export async function loadSite() {
   syncClock(site.value?.now ?? '', askedAt);
 }
 
-/** Finds out who holds the token. An expired one is forgotten by the call itself. */
+/** Loads the user who is logged in. If the token has expired, the API client drops it. */
 export async function loadMe() {
   try {
     me.set(token.value ? await get('/user/me') : null);

@@ -34,8 +34,12 @@ export function ShopField({ label, route, initial = [], several }) {
   const isChosen = (shop) => chosen.some(({ id }) => id === shop.id);
   /** @param {Api.Shop} shop */
   function option(shop) {
-    const toggle = () => setChosen(isChosen(shop) ? chosen.filter(({ id }) => id !== shop.id) : [...(several ? chosen : []), shop]);
-    return html`<button key=${shop.id} type="button" aria-pressed=${isChosen(shop)} onClick=${toggle}>${isChosen(shop) && icon('check')} ${shop.name}</button>`;
+    const toggle = () => setChosen(isChosen(shop)
+      ? chosen.filter(({ id }) => id !== shop.id)
+      : [...(several ? chosen : []), shop]);
+    return html`<button key=${shop.id} type="button" aria-pressed=${isChosen(shop)} onClick=${toggle}>
+      ${isChosen(shop) && icon('check')} ${shop.name}
+    </button>`;
   }
   /** @param {{currentTarget: HTMLInputElement}} event */
   const onInput = (event) => setTyped(event.currentTarget.value);

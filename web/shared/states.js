@@ -5,7 +5,9 @@ import { t } from './language.js';
 
 /** @param {{small?: boolean}} props */
 export const Loading = ({ small }) =>
-  html`<div class=${small ? 'more' : 'state'} role="status" aria-label=${t('加载中', 'Loading')}><span class="spinner"></span></div>`;
+  html`<div class=${small ? 'more' : 'state'} role="status" aria-label=${t('加载中', 'Loading')}>
+    <span class="spinner"></span>
+  </div>`;
 
 /** @param {{icon: import('./icons.js').IconName, title: string, hint?: string, children?: View}} props */
 export const Empty = (props) => html`<div class="state">
@@ -25,4 +27,6 @@ export function Failure({ error, retry }) {
 
 /** @param {{tone?: 'good' | 'warn' | 'bad', children: View}} props */
 export const Note = ({ tone, children }) =>
-  html`<div class="note ${tone ?? ''}" role=${tone === 'bad' ? 'alert' : 'status'}>${icon(tone === 'good' ? 'check' : 'alert')}<div>${children}</div></div>`;
+  html`<div class="note ${tone ?? ''}" role=${tone === 'bad' ? 'alert' : 'status'}>
+    ${icon(tone === 'good' ? 'check' : 'alert')}<div>${children}</div>
+  </div>`;

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from './html.js';
 
 /**
- * A value that components can follow.
+ * A shared value. Components that use it render again when it changes.
  * @template T
  */
 export class Store {
@@ -19,7 +19,7 @@ export class Store {
     this.#listeners.forEach((listener) => listener(value));
   }
 
-  /** A hook: returns the value, and renders the component again when it changes. */
+  /** A hook that returns the value, and renders the component again when it changes. */
   use() {
     const [, update] = useState(this.value);
     useLayoutEffect(() => {

@@ -7,5 +7,9 @@ import { html } from './html.js';
  */
 export const table = (rows, columns) => html`<div class="card table"><table>
   <thead><tr>${columns.map(([heading]) => html`<th scope="col">${heading}</th>`)}</tr></thead>
-  <tbody>${rows.map((row) => html`<tr>${columns.map(([heading, cell]) => html`<td data-label=${heading}><div>${cell(row)}</div></td>`)}</tr>`)}</tbody>
+  <tbody>
+    ${rows.map((row) => html`<tr>
+      ${columns.map(([heading, cell]) => html`<td data-label=${heading}><div>${cell(row)}</div></td>`)}
+    </tr>`)}
+  </tbody>
 </table></div>`;

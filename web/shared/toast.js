@@ -16,5 +16,7 @@ export function toast(text, tone = 'good') {
 
 export function Toast() {
   const current = shown.use();
-  return html`<div class="toasts" aria-live="polite">${current && html`<p class="toast ${current.tone}">${current.text}</p>`}</div>`;
+  return html`<div class="toasts" aria-live="polite">
+    ${current && html`<p class="toast ${current.tone}">${current.text}</p>`}
+  </div>`;
 }

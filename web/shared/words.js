@@ -1,4 +1,4 @@
-// What the API's states and codes are called on both sides of the counter.
+// What the API's states and codes are called in the storefront and the console.
 import { badge } from './controls.js';
 import { t } from './language.js';
 
@@ -30,7 +30,9 @@ export const reasonText = (reason = '') => new Map([
 ]).get(reason) ?? reason;
 
 /** @param {Api.Role} role */
-export const roleName = (role) => ({ shopper: t('顾客', 'Shopper'), merchant: t('商家', 'Merchant'), admin: t('管理员', 'Admin') })[role];
+export const roleName = (role) => ({
+  shopper: t('顾客', 'Shopper'), merchant: t('商家', 'Merchant'), admin: t('管理员', 'Admin'),
+})[role];
 
 const englishTypes = new Map([
   ['美食', 'Food'], ['KTV', 'Karaoke'], ['丽人·美发', 'Hair'], ['健身运动', 'Fitness'], ['按摩·足疗', 'Massage'],
@@ -58,7 +60,7 @@ export function phaseOf(sale, now) {
 }
 
 /**
- * Puts what can be bought first.
+ * Sorts sales so that those that can be bought from come first.
  * @param {Api.Sale[]} sales
  * @param {number} now the server's time
  */

@@ -9,7 +9,8 @@ import { Picture, picturesOf } from '../shared/pictures.js';
  */
 export function gallery(images, subject) {
   const paths = picturesOf(images);
-  return paths.length > 0 && html`<div class="gallery" role="group" tabindex="0" onClick=${reveal} aria-label=${t('图片', 'Pictures')}>
+  return paths.length > 0 && html`<div class="gallery" role="group" tabindex="0" onClick=${reveal}
+    aria-label=${t('图片', 'Pictures')}>
     ${paths.map((path, i) => html`<${Picture} src=${path} alt="${subject} ${i + 1}/${paths.length}" />`)}
   </div>`;
 }

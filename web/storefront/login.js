@@ -8,13 +8,13 @@ export const ShopperLogin = () => html`<${Login} roles=${['shopper']} title=${t(
   hint=${t('登录即可抢购，新手机号自动注册。', 'Log in to buy and to post. Your first login makes your account.')} />`;
 
 /**
- * Shows the login in a page's place until there is one.
+ * Wraps a page so that the login form is shown in its place until the visitor has logged in.
  * @param {(props: PageProps) => View} Page
  * @returns {(props: PageProps) => View}
  */
 export const loggedIn = (Page) => (props) => (me.use() ? html`<${Page} ...${props} />` : html`<${ShopperLogin} />`);
 
-/** Sends a visitor to log in and back here afterwards. Returns whether it had to. */
+/** Sends a visitor who is not logged in to the login page, which leads back here. Returns whether it did. */
 export function sentToLogin() {
   if (!me.value) go(`/login?then=${encodeURIComponent(location.hash.slice(1))}`);
   return !me.value;

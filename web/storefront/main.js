@@ -53,7 +53,9 @@ function Layout() {
     <header class="top"><div>
       <${Brand} />
       <nav class="sections" aria-label=${t('主导航', 'Main')}>
-        ${links.map(([path, name, text]) => html`<a href="#${path}" aria-current=${path === section}>${icon(name)}${text}</a>`)}
+        ${links.map(([path, name, text]) => html`<a href="#${path}" aria-current=${path === section}>
+          ${icon(name)}${text}
+        </a>`)}
       </nav>
       <div class="row">
         ${site.use()?.dev && html`<a class="button quiet" href="/console">${icon('chart')}${t('商家后台', 'Console')}</a>`}

@@ -12,15 +12,19 @@ export function RedeemPage() {
   useEffect(() => document.getElementById('redeem-code')?.focus(), []);
   /** @type {(values: Values, form: HTMLFormElement) => Promise<void>} */
   async function redeem(values, form) {
-    setOrder(null); // the last customer's success must not stand beside this one's refusal
-    form.code.select(); // so that a scanner's next code replaces a refused one
+    // The previous result is cleared, so that it cannot be taken for this customer's if the code is refused.
+    setOrder(null);
+    // The code is selected, so that a scanner's next code replaces it if it is refused.
+    form.code.select();
     setOrder(await send('POST /admin/redeem', values));
     form.reset();
   }
   return html`<div class="stack sheet">
-    <${Heading} title=${t('核销', 'Redeem')} hint=${t('输入顾客的券码，或用扫码枪扫描。', 'Type the code, or scan it with a barcode reader.')} />
+    <${Heading} title=${t('核销', 'Redeem')}
+      hint=${t('输入顾客的券码，或用扫码枪扫描。', 'Type the code, or scan it with a barcode reader.')} />
     <div class="card"><${Form} layout="inline" submit=${redeem} label=${t('核销', 'Redeem')}>
-      <${Field} label=${t('券码', 'Code')} id="redeem-code" name="code" class="mono" autocomplete="off" autocapitalize="characters" spellcheck=${false} required />
+      <${Field} label=${t('券码', 'Code')} id="redeem-code" name="code" class="mono" autocomplete="off"
+        autocapitalize="characters" spellcheck=${false} required />
     <//></div>
     ${order && html`<section class="card stack tight">
       ${order.state === 'redeemed'

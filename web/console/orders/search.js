@@ -21,12 +21,18 @@ export function OrdersPage({ query }) {
   /** @param {Values} values */
   function search(values) {
     setSearches(searches + 1);
-    go(withQuery('/orders', Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value.normalize('NFKC')]))));
+    go(withQuery('/orders', Object.fromEntries(
+      Object.entries(values).map(([name, value]) => [name, value.normalize('NFKC')]),
+    )));
   }
-  const states = Object.entries(orderStates()).filter(([state]) => state !== 'queued').map(([state, [text]]) => [state, text]);
+  const states = Object.entries(orderStates())
+    .filter(([state]) => state !== 'queued')
+    .map(([state, [text]]) => [state, text]);
   return html`<div class="stack">
     <${Heading} title=${t('订单', 'Orders')}>
-      <a class="button" href="#${withQuery('/orders/timeline', { phone: filter.phone })}">${t('买家时间线', 'Buyer timeline')}</a>
+      <a class="button" href="#${withQuery('/orders/timeline', { phone: filter.phone })}">
+        ${t('买家时间线', 'Buyer timeline')}
+      </a>
       ${(voucherId || shopId) && html`<${ExportButton} query=${voucherId ? { voucherId } : { shopId }} />`}
     <//>
     <${Form} key=${String(query)} layout="inline" tone="dark" submit=${search} label=${t('查找', 'Find')}>
@@ -34,7 +40,8 @@ export function OrdersPage({ query }) {
       <${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="off" initial=${filter.phone} />
       <${Field} label=${t('券编号', 'Voucher number')} name="voucherId" inputmode="numeric" initial=${voucherId} />
       <${Field} label=${t('店铺编号', 'Shop number')} name="shopId" inputmode="numeric" initial=${shopId} />
-      <${Field} label=${t('状态', 'State')} name="state" initial=${filter.state} options=${[['', t('全部', 'Any')], ...states]} />
+      <${Field} label=${t('状态', 'State')} name="state" initial=${filter.state}
+        options=${[['', t('全部', 'Any')], ...states]} />
     <//>
     ${endless({
       deps: [filter, searches],
@@ -53,10 +60,17 @@ function OrderTable({ orders }) {
   const [changed, setChanged] = useState(/** @type {Record<string, Api.Order>} */ ({}));
   return table(orders.map((order) => ({ ...order, ...changed[order.id] })), [
     [t('订单', 'Order'), (order) => html`<b>${order.title}</b><small class="muted mono number">${order.id}</small>`],
-    [t('买家', 'Buyer'), (order) => html`<a class="subject" href="#/orders/timeline?userId=${order.userId}">${personName(order)}<small class="muted">${order.phone}</small></a>`],
+    [t('买家', 'Buyer'), (order) => html`<a class="subject" href="#/orders/timeline?userId=${order.userId}">
+      ${personName(order)}<small class="muted">${order.phone}</small>
+    </a>`],
     [t('金额', 'Amount'), (order) => yuan(order.payValue)],
-    [t('状态', 'State'), (order) => html`${orderBadge(order.state)}<small class="muted">${reasonText(order.reason)}</small>`],
+    [
+      t('状态', 'State'),
+      (order) => html`${orderBadge(order.state)}<small class="muted">${reasonText(order.reason)}</small>`,
+    ],
     [t('下单时间', 'Ordered'), (order) => html`<span class="number">${dateTime(order.createTime)}</span>`],
-    ['', (order) => html`<div class="row">${orderActions(order, (now) => setChanged((old) => ({ ...old, [order.id]: now })))}</div>`],
+    ['', (order) => html`<div class="row">
+      ${orderActions(order, (now) => setChanged((old) => ({ ...old, [order.id]: now })))}
+    </div>`],
   ]);
 }

@@ -21,9 +21,12 @@ export function TimelinePage({ query }) {
   const search = (values) => (values.phone === phone ? events.reload() : go(withQuery('/orders/timeline', values)));
   return html`<div class="stack sheet">
     <${Heading} title=${t('买家时间线', 'Buyer timeline')} back="/orders"
-      hint=${userId ? personName({ userId: Number(userId) }) : t('回答“我的订单怎么了？”', 'What happened to their orders, and why.')} />
+      hint=${userId
+        ? personName({ userId: Number(userId) })
+        : t('回答“我的订单怎么了？”', 'What happened to their orders, and why.')} />
     <${Form} key=${phone} layout="inline" tone="dark" submit=${search} label=${t('查找', 'Find')}>
-      <${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="off" initial=${phone ?? ''} required />
+      <${Field} label=${t('手机号', 'Phone number')} name="phone" type="tel" autocomplete="off" initial=${phone ?? ''}
+        required />
     <//>
     ${(phone || userId) && whenLoaded(events, (all) => (all.length
       ? html`<ol class="card timeline">${all.map(entry)}</ol>`
@@ -46,10 +49,17 @@ function entry({ time, orderId, title, event, actor, actorName, reason }) {
     payment_returned: [t('款项已退回', 'That money was returned'), ''],
   };
   /** @type {Record<string, string>} */
-  const actors = { buyer: t('买家', 'Buyer'), staff: t('员工', 'Staff'), provider: t('支付平台', 'Payment provider'), system: t('系统', 'System') };
+  const actors = {
+    buyer: t('买家', 'Buyer'),
+    staff: t('员工', 'Staff'),
+    provider: t('支付平台', 'Payment provider'),
+    system: t('系统', 'System'),
+  };
   return html`<li>
     <div class="row">${badge(...(names[event] ?? [event, '']))}<b>${title}</b></div>
-    <small class="muted">${[dateTime(time, { seconds: true }), actors[actor], actorName, reasonText(reason)].filter(Boolean).join(' · ')}</small>
+    <small class="muted">
+      ${[dateTime(time, { seconds: true }), actors[actor], actorName, reasonText(reason)].filter(Boolean).join(' · ')}
+    </small>
     ${orderId && html`<a class="mono link" href="#/orders?id=${orderId}">${orderId}</a>`}
   </li>`;
 }

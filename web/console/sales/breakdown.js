@@ -5,7 +5,7 @@ import { orderStates } from '../../shared/words.js';
 import { colours } from '../chart.js';
 
 /**
- * Where every unit of a sale is.
+ * Shows how many of a sale's units are in each state.
  * @param {Api.Stock} stock
  */
 export function breakdown(stock) {
@@ -27,11 +27,13 @@ export function breakdown(stock) {
       <span class="muted">${t(`${count(stock.waiting)} 人候补`, `${count(stock.waiting)} on the waiting list`)}</span>
     </div>
     <div class="shares" aria-hidden="true">
-      ${places.map(([place, , colour]) => html`<span style=${{ flexGrow: String(stock[place]), background: colour }}></span>`)}
+      ${places.map(([place, , colour]) =>
+        html`<span style=${{ flexGrow: String(stock[place]), background: colour }}></span>`)}
     </div>
     <dl class="places">
       ${places.map(([place, label, colour]) => html`<div data-place=${place}>
-        <dt><i style=${{ background: colour }}></i>${label}</dt><dd class="number ${stock[place] ? '' : 'muted'}">${count(stock[place])}</dd>
+        <dt><i style=${{ background: colour }}></i>${label}</dt>
+        <dd class="number ${stock[place] ? '' : 'muted'}">${count(stock[place])}</dd>
       </div>`)}
     </dl>`;
 }

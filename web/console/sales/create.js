@@ -26,7 +26,14 @@ export function NewVoucherPage({ query }) {
   /** @param {Values} values */
   async function create(values) {
     const { title, subTitle, rules } = values;
-    const voucher = { title, subTitle, rules, shopId: chosenShop(values.shopIds), payValue: fen(values.price), actualValue: fen(values.worth) };
+    const voucher = {
+      title,
+      subTitle,
+      rules,
+      shopId: chosenShop(values.shopIds),
+      payValue: fen(values.price),
+      actualValue: fen(values.worth),
+    };
     if (isSale) {
       redirect(`/sales/${await send('POST /voucher/seckill', {
         ...voucher, stock: Number(values.stock), beginTime: instant(values.beginTime), endTime: instant(values.endTime),
@@ -58,7 +65,8 @@ export function NewVoucherPage({ query }) {
         <div class="pair">
           <${Field} label=${t('支付时限（分钟）', 'Minutes to pay')} name="payMinutes" type="number" min="1" initial="15"
             hint=${t('超时自动取消。留空则不限时。', 'Then the order is cancelled. Empty for no limit.')} />
-          <${Field} label=${t('候补保留（分钟）', 'Minutes to take up an offer')} name="offerMinutes" type="number" min="1" initial="2"
+          <${Field} label=${t('候补保留（分钟）', 'Minutes to take up an offer')} name="offerMinutes" type="number" min="1"
+            initial="2"
             hint=${t('退回的库存为候补者保留多久。', 'How long a returned unit waits for the next in line.')} />
         </div>`}
       <${Field} label=${t('使用规则', 'Terms')} name="rules" rows="2" />

@@ -23,8 +23,12 @@ export const askToWithdraw = (voucher, onChange) => ask({
 /** @param {Api.Sale} sale */
 const askForCrowd = (sale) => ask({
   title: t('派一群模拟买家', 'Send a made-up crowd'), label: t('出发', 'Send them'),
-  text: t('他们会在十几秒内陆续抢购，产生真实订单。仅演示模式可用。', 'They arrive over a dozen seconds and place real orders. Only the demo can do this.'),
-  fields: html`<${Field} label=${t('人数', 'Buyers')} name="buyers" type="number" min="1" max="20000" initial=${Math.min(20_000, Math.max(300, 3 * sale.stock))} required />`,
+  text: t(
+    '他们会在十几秒内陆续抢购，产生真实订单。仅演示模式可用。',
+    'They arrive over a dozen seconds and place real orders. Only the demo can do this.',
+  ),
+  fields: html`<${Field} label=${t('人数', 'Buyers')} name="buyers" type="number" min="1" max="20000"
+    initial=${Math.min(20_000, Math.max(300, 3 * sale.stock))} required />`,
   async submit(values) {
     const { buyers } = await send(`POST /admin/sales/${sale.id}/crowd`, { buyers: Number(values.buyers) });
     toast(t(`${count(buyers)} 位买家正在赶来`, `${count(buyers)} buyers are on their way`));
@@ -47,12 +51,14 @@ export function saleControls(sale, onChange) {
   });
   const move = () => ask({
     title: t('调整时间', 'Change the times'), label: t('保存', 'Save'), fields: timeFields(sale.beginTime, sale.endTime),
-    // The inputs drop seconds, so a time that was left alone is not sent.
+    // The inputs have no seconds, so sending a time that was not edited would change it.
     submit: (values) => edit(Object.fromEntries(/** @type {const} */ (['beginTime', 'endTime'])
       .filter((name) => values[name] !== wallClock(sale[name])).map((name) => [name, instant(values[name])]))),
   });
   return html`
-    ${site.value?.dev && html`<button class="button primary" onClick=${() => askForCrowd(sale)}>${icon('people')}${t('模拟抢购', 'Send a crowd')}</button>`}
+    ${site.value?.dev && html`<button class="button primary" onClick=${() => askForCrowd(sale)}>
+      ${icon('people')}${t('模拟抢购', 'Send a crowd')}
+    </button>`}
     <${Action} run=${() => edit({ paused: !sale.paused })}>${sale.paused ? t('恢复', 'Resume') : t('暂停', 'Pause')}<//>
     <button class="button" onClick=${restock}>${t('库存', 'Restock')}</button>
     <button class="button" onClick=${move}>${t('时间', 'Times')}</button>

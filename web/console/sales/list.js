@@ -29,7 +29,9 @@ export function VouchersPage({ query }) {
     ${endless({
       deps: [type, shop, changes],
       source: numbered('/admin/vouchers', { type, shopId: shop }),
-      render: (vouchers) => (type === '1' ? voucherTable(vouchers) : ordinaryTable(vouchers, () => setChanges(changes + 1))),
+      render: (vouchers) => (type === '1'
+        ? voucherTable(vouchers)
+        : ordinaryTable(vouchers, () => setChanges(changes + 1))),
       empty: html`<${Empty} icon="ticket" title=${t('这里还是空的', 'Nothing here yet')} />`,
     })}
   </div>`;
@@ -45,16 +47,25 @@ export function statusBadge(voucher) {
 const named = (voucher) => html`<b>${voucher.title}</b><small class="muted">${voucher.shopName}</small>`;
 
 /** @param {Api.Voucher} voucher */
-const price = (voucher) => html`<span class="number">${yuan(voucher.payValue)} <s class="muted">${yuan(voucher.actualValue)}</s></span>`;
+const price = (voucher) => html`<span class="number">
+  ${yuan(voucher.payValue)} <s class="muted">${yuan(voucher.actualValue)}</s>
+</span>`;
 
 /** @param {Api.Sale[]} sales */
 export const voucherTable = (sales) => table(sales, [
   [t('秒杀', 'Sale'), (sale) => html`<a class="subject" href="#/sales/${sale.id}">${named(sale)}</a>`],
   [t('状态', 'State'), statusBadge],
   [t('价格', 'Price'), price],
-  [t('剩余', 'Left'), (sale) => html`<span class="number">${count(sale.stock ?? 0)} / ${count(sale.total ?? 0)}</span>${stockMeter(sale)}`],
-  [t('时间', 'When'), (sale) => html`<small class="number">${dateTime(sale.beginTime)} – ${dateTime(sale.endTime)}</small>`],
-  ['', (sale) => html`<div class="row"><a class="button small" href="#/sales/${sale.id}">${icon('pulse')}${t('实时', 'Watch')}</a></div>`],
+  [t('剩余', 'Left'), (sale) => html`
+    <span class="number">${count(sale.stock ?? 0)} / ${count(sale.total ?? 0)}</span>${stockMeter(sale)}
+  `],
+  [
+    t('时间', 'When'),
+    (sale) => html`<small class="number">${dateTime(sale.beginTime)} – ${dateTime(sale.endTime)}</small>`,
+  ],
+  ['', (sale) => html`<div class="row">
+    <a class="button small" href="#/sales/${sale.id}">${icon('pulse')}${t('实时', 'Watch')}</a>
+  </div>`],
 ]);
 
 /**
@@ -67,6 +78,8 @@ const ordinaryTable = (vouchers, onChange) => table(vouchers, [
   [t('价格', 'Price'), price],
   ['', (voucher) => html`<div class="row">
     <a class="button small" href="#/orders?voucherId=${voucher.id}">${t('订单', 'Orders')}</a>
-    ${voucher.status === 1 && html`<button class="button small" onClick=${() => askToWithdraw(voucher, onChange)}>${t('下架', 'Withdraw')}</button>`}
+    ${voucher.status === 1 && html`<button class="button small" onClick=${() => askToWithdraw(voucher, onChange)}>
+      ${t('下架', 'Withdraw')}
+    </button>`}
   </div>`],
 ]);

@@ -17,8 +17,12 @@ import { statusBadge } from './list.js';
 /** @param {PageProps} props */
 export function SalePage({ id }) {
   const sale = useLoad(/** @returns {Promise<Api.Sale>} */ () => get(`/voucher/${id}`), [id], () => 2000);
-  const stock = useLoad(/** @returns {Promise<Api.Stock>} */ () => get(`/voucher/seckill/${id}/stock`), [id], () => 2000);
-  const live = useLoad(/** @returns {Promise<{points: Api.LivePoint[]}>} */ () => get(`/admin/sales/${id}/live`), [id], () => 1000);
+  const stock = useLoad(
+    /** @returns {Promise<Api.Stock>} */ () => get(`/voucher/seckill/${id}/stock`), [id], () => 2000,
+  );
+  const live = useLoad(
+    /** @returns {Promise<{points: Api.LivePoint[]}>} */ () => get(`/admin/sales/${id}/live`), [id], () => 1000,
+  );
   const [seconds, setSeconds] = useState(30);
   function changed() {
     sale.reload();
@@ -34,7 +38,9 @@ export function SalePage({ id }) {
         <${ExportButton} query=${{ voucherId: id }} />
       </div>
       <div class="tabs" role="group" aria-label=${t('图表的时间范围', 'Span of the charts')}>
-        ${[30, 120].map((span) => html`<button aria-pressed=${span === seconds} onClick=${() => setSeconds(span)}>${duration(span * 1000)}</button>`)}
+        ${[30, 120].map((span) => html`<button aria-pressed=${span === seconds} onClick=${() => setSeconds(span)}>
+          ${duration(span * 1000)}
+        </button>`)}
       </div>
     </div>
     ${staleWarning(sale, stock, live)}
@@ -56,14 +62,19 @@ function charts(points) {
     ['other', t('其他', 'Other'), colours.grey],
   ];
   const requests = points.map((point) => Object.values(point.outcomes).reduce((sum, value) => sum + value, 0));
-  const [stock, backlog, delay] = /** @type {const} */ (['stock', 'backlog', 'delayMs']).map((key) => points.map((point) => point[key]));
+  const [stock, backlog, delay] =
+    /** @type {const} */ (['stock', 'backlog', 'delayMs']).map((key) => points.map((point) => point[key]));
   /** @param {(number | undefined)[]} values */
   const most = (values) => Math.max(0, ...values.map((value) => value ?? 0));
   const peak = t('峰值', 'Peak');
   return html`<div class="panels live">
-    <${Chart} title=${t('每秒请求（所有实例）', 'Requests a second, all instances')} times=${times} figure="${peak} ${count(most(requests))}"
-      series=${outcomes.map(([outcome, label, colour]) => ({ label, colour, values: points.map((point) => point.outcomes[outcome]) }))} />
-    <${Chart} title=${t('库存', 'Stock')} times=${times} series=${[{ label: t('剩余份数', 'Units left'), colour: colours.hot, values: stock }]} />
+    <${Chart} title=${t('每秒请求（所有实例）', 'Requests a second, all instances')} times=${times}
+      figure="${peak} ${count(most(requests))}"
+      series=${outcomes.map(([outcome, label, colour]) => ({
+        label, colour, values: points.map((point) => point.outcomes[outcome]),
+      }))} />
+    <${Chart} title=${t('库存', 'Stock')} times=${times}
+      series=${[{ label: t('剩余份数', 'Units left'), colour: colours.hot, values: stock }]} />
     <${Chart} title=${t('积压', 'Backlog')} times=${times} figure="${peak} ${count(most(backlog))}"
       series=${[{ label: t('待写入的订单', 'Orders not yet stored'), colour: colours.violet, values: backlog }]} />
     <${Chart} title=${t('写入延迟', 'Storing delay')} times=${times} figure="${peak} ${duration(most(delay))}"

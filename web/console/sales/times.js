@@ -3,7 +3,7 @@ import { html } from '../../shared/html.js';
 import { t } from '../../shared/language.js';
 
 /**
- * A time as a datetime-local input holds it.
+ * Formats a time as the value of a datetime-local input.
  * @param {number | string} time
  */
 export function wallClock(time) {
@@ -21,7 +21,8 @@ export const instant = (typed) => new Date(typed).toISOString();
 export function timeFields(begin, end) {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   return html`<div class="pair">
-    <${Field} label=${t('开始', 'Begins')} name="beginTime" type="datetime-local" initial=${wallClock(begin)} hint=${t(`按 ${zone} 时区`, `In ${zone} time`)} required />
+    <${Field} label=${t('开始', 'Begins')} name="beginTime" type="datetime-local" initial=${wallClock(begin)}
+      hint=${t(`按 ${zone} 时区`, `In ${zone} time`)} required />
     <${Field} label=${t('结束', 'Ends')} name="endTime" type="datetime-local" initial=${wallClock(end)} required />
   </div>`;
 }

@@ -10,13 +10,14 @@ async function draw(text) {
 }
 
 /**
- * A redemption code to scan, and below it to type.
+ * Shows a redemption code as a QR code, and below that as text.
  * @param {{code: string}} props
  */
 export function RedeemCode({ code }) {
   const { size = 1, path = '' } = useLoad(() => draw(code), [code]).data ?? {};
   return html`<figure class="redeem-code">
-    <svg viewBox="0 0 ${size} ${size}" shape-rendering="crispEdges" role="img" aria-label=${t('核销二维码', 'QR code to redeem')}><path d=${path} /></svg>
+    <svg viewBox="0 0 ${size} ${size}" shape-rendering="crispEdges" role="img"
+      aria-label=${t('核销二维码', 'QR code to redeem')}><path d=${path} /></svg>
     <figcaption class="mono">${code}</figcaption>
   </figure>`;
 }

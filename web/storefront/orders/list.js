@@ -37,6 +37,8 @@ export function Deadline({ order }) {
   if (!order.payBy || !['queued', 'unpaid'].includes(order.state)) return null;
   const left = Date.parse(order.payBy) - now;
   return html`<p class="deadline" role="timer">
-    ${icon('clock')} ${left > 0 ? html`${t('支付剩余', 'Time to pay')} <b class="number">${countdown(left)}</b>` : t('已过支付期限', 'The time to pay is over')}
+    ${icon('clock')} ${left > 0
+      ? html`${t('支付剩余', 'Time to pay')} <b class="number">${countdown(left)}</b>`
+      : t('已过支付期限', 'The time to pay is over')}
   </p>`;
 }

@@ -11,7 +11,7 @@ import { RedeemCode } from './code.js';
 import { Deadline } from './list.js';
 import { orderPause } from './watch.js';
 
-// On this page a payment's callback or the shop's scanner may change the order too.
+// An open order is read again this often, because a payment or the shop's scanner may change it at any time.
 const counterPauseMs = 4000;
 
 /** @param {PageProps} props */
@@ -19,7 +19,9 @@ export function OrderPage({ id }) {
   useNow();
   const order = useLoad(
     /** @returns {Promise<Api.Order>} */ () => get(`/voucher-order/${id}`), [id],
-    (found) => (found ? orderPause(found) || (['unpaid', 'paid', 'refunding'].includes(found.state) ? counterPauseMs : 0) : 0),
+    (found) => (found
+      ? orderPause(found) || (['unpaid', 'paid', 'refunding'].includes(found.state) ? counterPauseMs : 0)
+      : 0),
   );
   return html`<div class="stack narrow">
     <${Heading} title=${t('订单详情', 'Your order')} back="/orders" />
@@ -28,7 +30,9 @@ export function OrderPage({ id }) {
         <div class="ticket-offer">
           <div class="line"><h2 class="grow">${found.title}</h2>${orderBadge(found.state)}</div>
           <a class="ticket-shop" href="#/shops/${found.shopId}">${found.shopName}</a>
-          <div class="price"><b>${yuan(found.payValue)}</b><span class="muted">${t('价值', 'worth')} ${yuan(found.actualValue)}</span></div>
+          <div class="price">
+            <b>${yuan(found.payValue)}</b><span class="muted">${t('价值', 'worth')} ${yuan(found.actualValue)}</span>
+          </div>
         </div>
         <div class="ticket-stub">
           ${found.state === 'paid' && found.redeemCode && html`<${RedeemCode} code=${found.redeemCode} />`}
@@ -80,7 +84,9 @@ function actions({ id, state, payValue }, loaded) {
     text: t('券码将立即失效，款项原路退回。', 'The code stops working at once, and the money goes back the way it came.'),
     submit: async () => loaded.set(await send(`POST /voucher-order/${id}/refund`)),
   });
-  if (state === 'paid') return html`<button class="button quiet" onClick=${refund}>${t('申请退款', 'Ask for a refund')}</button>`;
+  if (state === 'paid') {
+    return html`<button class="button quiet" onClick=${refund}>${t('申请退款', 'Ask for a refund')}</button>`;
+  }
   return ['queued', 'unpaid'].includes(state) && html`
     <${Action} class="button primary" run=${pay} disabled=${state === 'queued'}>
       ${payValue ? t(`支付 ${yuan(payValue)}`, `Pay ${yuan(payValue)}`) : t('免费领取', 'Claim it')}

@@ -1,7 +1,8 @@
 import { serverNow } from '../../shared/clock.js';
 
 /**
- * How long to wait before reading an order again: 0 unless the server is about to change it by itself.
+ * Returns the milliseconds to wait before reading an order again, or 0 for not reading it again.
+ * Only an order that the server is about to store or cancel is read again.
  * @param {Api.Order} order
  */
 export function orderPause({ state, payBy }) {

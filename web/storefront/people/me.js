@@ -15,7 +15,9 @@ export function MePage() {
     <div class="halves">
       ${profile(user, info.data ?? {}, html`
         <a class="button" href="#/me/settings">${t('编辑资料', 'Edit profile')}</a>
-        ${['admin', 'merchant'].includes(user.role) && html`<a class="button" href="/console">${t('商家后台', 'Console')}</a>`}
+        ${['admin', 'merchant'].includes(user.role) && html`<a class="button" href="/console">
+          ${t('商家后台', 'Console')}
+        </a>`}
         <${Action} class="button quiet" run=${logOut}>${t('退出登录', 'Log out')}<//>`)}
       <${CheckIn} />
     </div>

@@ -16,7 +16,9 @@ export const fetchInfo = async (userId) => (await get(`/user/info/${userId}`)) ?
 
 /** @param {Api.User[]} users */
 export const faces = (users) => html`<div class="faces">
-  ${users.map((user) => html`<a href="#/people/${user.id}" title=${user.nickName} aria-label=${user.nickName}>${avatar(user.icon, user.nickName)}</a>`)}
+  ${users.map((user) => html`<a href="#/people/${user.id}" title=${user.nickName} aria-label=${user.nickName}>
+    ${avatar(user.icon, user.nickName)}
+  </a>`)}
 </div>`;
 
 /** @param {{userId: number, onChange?: () => void}} props */
@@ -27,7 +29,8 @@ export function FollowButton({ userId, onChange }) {
     following.set(!following.data);
     onChange?.();
   }
-  return following.ready && userId !== me.value?.id && html`<${Action} class="button ${following.data ? '' : 'primary'}" run=${toggle}>
+  return following.ready && userId !== me.value?.id && html`<${Action} class="button ${following.data ? '' : 'primary'}"
+    run=${toggle}>
     ${following.data ? t('已关注', 'Following') : t('关注', 'Follow')}
   <//>`;
 }

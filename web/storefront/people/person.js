@@ -17,13 +17,17 @@ function Other({ id }) {
   const user = useLoad(/** @returns {Promise<Api.User | undefined>} */ () => get(`/user/${id}`), [id]);
   const info = useLoad(() => fetchInfo(id), [id]);
   const common = useLoad(/** @returns {Promise<Api.User[]>} */ () => get(`/follow/common/${id}`), [id]);
-  return whenLoaded(user, (found) => (!found ? html`<${Empty} icon="person" title=${t('没有这个人', 'There is no such person')} />` : html`<div class="stack">
+  return whenLoaded(user, (found) => (!found
+    ? html`<${Empty} icon="person" title=${t('没有这个人', 'There is no such person')} />`
+    : html`<div class="stack">
     <div class="halves">
       ${profile(found, info.data ?? {}, html`<${FollowButton} userId=${found.id} onChange=${info.reload} />`)}
       <section class="card stack tight">
         <h2>${t('共同关注', 'You both follow')}</h2>
         ${whenLoaded(common, (users) => (users.length
-          ? html`${faces(users)}<small class="muted">${users.map(({ nickName }) => nickName).join(t('、', ', '))}</small>`
+          ? html`
+            ${faces(users)}<small class="muted">${users.map(({ nickName }) => nickName).join(t('、', ', '))}</small>
+          `
           : html`<p class="muted">${t('还没有共同关注的人。', 'Nobody yet.')}</p>`))}
       </section>
     </div>

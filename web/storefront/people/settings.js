@@ -26,15 +26,18 @@ export function SettingsPage() {
   const user = /** @type {Api.Me} */ (me.value);
   const info = useLoad(() => fetchInfo(user.id), []);
   /** @param {Values} values */
-  const saveProfile = ({ gender, ...rest }) => save('PUT /user/me', { ...rest, gender: gender ? gender === 'true' : undefined });
+  const saveProfile = ({ gender, ...rest }) =>
+    save('PUT /user/me', { ...rest, gender: gender ? gender === 'true' : undefined });
   return html`<div class="stack narrow">
     <${Heading} title=${t('编辑资料', 'Edit profile')} back="/me" />
-    ${whenLoaded(info, ({ city, introduce, gender, birthday }) => html`<div class="card"><${Form} submit=${saveProfile} label=${t('保存', 'Save')}>
+    ${whenLoaded(info, ({ city, introduce, gender, birthday }) => html`<div class="card"><${Form} submit=${saveProfile}
+      label=${t('保存', 'Save')}>
       <${PictureField} label=${t('头像', 'Picture')} name="icon" most=${1} initial=${user.icon} />
       <div class="pair">
         <${Field} label=${t('昵称', 'Nickname')} name="nickName" initial=${user.nickName} maxlength="32" required />
         <${Field} label=${t('城市', 'City')} name="city" initial=${city} maxlength="64" />
-        <${Field} label=${t('性别', 'Gender')} name="gender" initial=${gender} options=${[['', '—'], ['true', t('女', 'Female')], ['false', t('男', 'Male')]]} />
+        <${Field} label=${t('性别', 'Gender')} name="gender" initial=${gender}
+          options=${[['', '—'], ['true', t('女', 'Female')], ['false', t('男', 'Male')]]} />
         <${Field} label=${t('生日', 'Birthday')} name="birthday" type="date" initial=${birthday} />
       </div>
       <${Field} label=${t('简介', 'About you')} name="introduce" rows="2" initial=${introduce} maxlength="128" />
@@ -51,10 +54,13 @@ function Password({ hasPassword }) {
   return html`<section class="card stack">
     <h2>${hasPassword ? t('修改密码', 'Change your password') : t('设置密码', 'Set a password')}</h2>
     <${Form} submit=${submit} label=${t('保存密码', 'Save the password')}
-      beside=${hasPassword && !byCode && html`<button type="button" class="button quiet" onClick=${() => setByCode(true)}>${t('忘记了，改用验证码', 'Forgot it? Use a code')}</button>`}>
+      beside=${hasPassword && !byCode && html`<button type="button" class="button quiet"
+        onClick=${() => setByCode(true)}>${t('忘记了，改用验证码', 'Forgot it? Use a code')}</button>`}>
       ${byCode ? html`<${PhoneField} /><${CodeField} />`
-        : hasPassword && html`<${Field} label=${t('当前密码', 'Present password')} name="oldPassword" type="password" autocomplete="current-password" required />`}
-      <${Field} label=${t('新密码', 'New password')} name="password" type="password" autocomplete="new-password" required />
+        : hasPassword && html`<${Field} label=${t('当前密码', 'Present password')} name="oldPassword" type="password"
+          autocomplete="current-password" required />`}
+      <${Field} label=${t('新密码', 'New password')} name="password" type="password" autocomplete="new-password"
+        required />
     <//>
   </section>`;
 }

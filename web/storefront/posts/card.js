@@ -16,7 +16,9 @@ import { sentToLogin } from '../login.js';
  */
 export const postGrid = (deps, source, whenEmpty) => endless({
   deps, source,
-  render: (posts) => html`<div class="post-grid">${posts.map((post) => html`<${PostCard} key=${post.id} listed=${post} />`)}</div>`,
+  render: (posts) => html`<div class="post-grid">
+    ${posts.map((post) => html`<${PostCard} key=${post.id} listed=${post} />`)}
+  </div>`,
   empty: html`<${Empty} icon="book" title=${whenEmpty} />`,
 });
 
@@ -30,7 +32,9 @@ function PostCard({ listed }) {
       <h3>${post.titleText}</h3>
     </a>
     <footer>
-      <a class="byline grow" href="#/people/${post.userId}">${avatar(post.icon, post.name)}<small class="clip muted">${post.name}</small></a>
+      <a class="byline grow" href="#/people/${post.userId}">
+        ${avatar(post.icon, post.name)}<small class="clip muted">${post.name}</small>
+      </a>
       ${likeButton(post, setPost)}
     </footer>
   </article>`;

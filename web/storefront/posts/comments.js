@@ -33,7 +33,8 @@ export function Comments({ post, onChange }) {
     ${endless({
       deps: [changes],
       source: numbered(`/blog-comments/of/blog/${post.id}`),
-      render: (comments) => comments.map((comment) => html`<${Comment} key=${comment.id} comment=${comment} post=${post} onChange=${changed} />`),
+      render: (comments) => comments.map((comment) => html`<${Comment} key=${comment.id} comment=${comment} post=${post}
+        onChange=${changed} />`),
       empty: html`<${Empty} icon="comment" title=${t('还没有评论', 'No comments yet')} />`,
     })}
   </section>`;
@@ -50,7 +51,8 @@ function Comment({ comment, post, onChange }) {
   const reply = () => ask({
     title: t(`回复 ${comment.name}`, `Reply to ${comment.name}`), text: comment.content, label: t('发送', 'Send'),
     fields: html`<${Field} label=${t('回复内容', 'Your reply')} name="content" rows="3" maxlength="255" required />`,
-    submit: ({ content }) => send('POST /blog-comments', { blogId: post.id, answerId: comment.id, content }).then(onChange),
+    submit: ({ content }) =>
+      send('POST /blog-comments', { blogId: post.id, answerId: comment.id, content }).then(onChange),
   });
   const remove = () => ask({
     title: t('删除这条评论？', 'Delete this comment?'), text: comment.content, label: t('删除', 'Delete'), danger: true,
@@ -60,15 +62,21 @@ function Comment({ comment, post, onChange }) {
   return html`<div class="comment">
     ${avatar(comment.icon, comment.name)}
     <div class="grow">
-      <small class="muted"><a href="#/people/${comment.userId}"><b>${comment.name}</b></a>${comment.answerName && ` ${t('回复', 'to')} ${comment.answerName}`}</small>
+      <small class="muted">
+        <a href="#/people/${comment.userId}"><b>${comment.name}</b></a>
+        ${comment.answerName && ` ${t('回复', 'to')} ${comment.answerName}`}
+      </small>
       <p class="prose">${comment.content}</p>
       <div class="row">
         <small class="muted">${ago(comment.createTime)}</small>
         <button class="button quiet small" onClick=${reply}>${t('回复', 'Reply')}</button>
         ${mayRemove && html`<button class="button quiet small" onClick=${remove}>${t('删除', 'Delete')}</button>`}
       </div>
-      ${shown.replies.map((answer) => html`<${Comment} key=${answer.id} comment=${answer} post=${post} onChange=${onChange} />`)}
-      ${hidden > 0 && html`<${Action} class="button quiet small" run=${showMore}>${t(`展开其余 ${hidden} 条回复`, `Show ${hidden} more`)}<//>`}
+      ${shown.replies.map((answer) => html`<${Comment} key=${answer.id} comment=${answer} post=${post}
+        onChange=${onChange} />`)}
+      ${hidden > 0 && html`<${Action} class="button quiet small" run=${showMore}>
+        ${t(`展开其余 ${hidden} 条回复`, `Show ${hidden} more`)}
+      <//>`}
     </div>
   </div>`;
 }

@@ -19,7 +19,9 @@ async function followed(cursor = { lastId: Math.round(serverNow()) + clockSlackM
   return { items: page?.list ?? [], next: { lastId: page?.minTime, offset: page?.offset } };
 }
 
-const Feed = loggedIn(() => postGrid([], followed, t('关注一些人，他们的笔记会出现在这里', 'Follow someone, and their posts appear here')));
+const Feed = loggedIn(
+  () => postGrid([], followed, t('关注一些人，他们的笔记会出现在这里', 'Follow someone, and their posts appear here')),
+);
 
 /** @param {PageProps} props */
 export function PostsPage({ query }) {
@@ -28,7 +30,12 @@ export function PostsPage({ query }) {
   return html`<div class="stack">
     <h1 class="unseen">${t('笔记', 'Posts')}</h1>
     <div class="row apart">
-      ${tabLinks({ label: t('笔记', 'Posts'), current: tab, href: (value) => `/posts?tab=${value}`, tabs: [['hot', t('热门', 'Popular')], ['following', t('关注', 'Following')]] })}
+      ${tabLinks({
+        label: t('笔记', 'Posts'),
+        current: tab,
+        href: (value) => `/posts?tab=${value}`,
+        tabs: [['hot', t('热门', 'Popular')], ['following', t('关注', 'Following')]],
+      })}
       <a class="button primary" href="#/posts/new">${icon('plus')}${t('写笔记', 'Write')}</a>
     </div>
     <${tab === 'following' ? Feed : HotPosts} />

@@ -22,8 +22,10 @@ export function PostPage({ id }) {
   const shop = useLoad(async () => (shopId ? get(`/shop/${shopId}`) : undefined), [shopId]);
   async function erase() {
     await send(`DELETE /blog/${id}`);
-    // Pictures are their uploader's to delete, so an admin leaves them.
-    const pictures = post.data?.userId === me.value?.id ? picturesOf(post.data?.images).filter((path) => path.startsWith('/imgs/blogs/')) : [];
+    // Only the uploader may delete a picture, so an admin who deletes a post leaves its pictures.
+    const pictures = post.data?.userId === me.value?.id
+      ? picturesOf(post.data?.images).filter((path) => path.startsWith('/imgs/blogs/'))
+      : [];
     await Promise.allSettled(pictures.map((name) => get('/upload/blog/delete', { name })));
     redirect('/me');
   }
@@ -35,9 +37,11 @@ export function PostPage({ id }) {
   return whenLoaded(post, (found) => html`<article class="stack narrow">
     <div class="line">
       <a class="byline grow" href="#/people/${found.userId}">
-        ${avatar(found.icon, found.name)}<div class="grow"><h3 class="clip">${found.name}</h3><small class="muted">${ago(found.createTime)}</small></div>
+        ${avatar(found.icon, found.name)}
+        <div class="grow"><h3 class="clip">${found.name}</h3><small class="muted">${ago(found.createTime)}</small></div>
       </a>
-      ${(found.userId === me.value?.id || me.value?.role === 'admin') && html`<button class="button quiet" onClick=${remove}>${t('删除', 'Delete')}</button>`}
+      ${(found.userId === me.value?.id || me.value?.role === 'admin') && html`<button class="button quiet"
+        onClick=${remove}>${t('删除', 'Delete')}</button>`}
       <${FollowButton} userId=${found.userId} />
     </div>
     ${gallery(found.images, found.titleText)}

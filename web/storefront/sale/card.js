@@ -20,7 +20,9 @@ const pausesMs = { open: 1000, upcoming: 5000, paused: 3000, soldOut: 3000, ende
 export function SaleCard({ sale }) {
   const now = useNow();
   const [ref, inView] = useInView();
-  const status = useLoad(() => fetchStatus(sale.id), [sale.id], (known) => (inView ? pausesMs[phaseOf(known ?? sale, now)] : 0));
+  const status = useLoad(
+    () => fetchStatus(sale.id), [sale.id], (known) => (inView ? pausesMs[phaseOf(known ?? sale, now)] : 0),
+  );
   const live = status.data ?? sale;
   const phase = phaseOf(live, now);
   const waiting = useWaitingList(sale.id, status.data?.waiting ?? 0);
@@ -33,9 +35,13 @@ export function SaleCard({ sale }) {
     ${offer(sale, phaseBadge(phase))}
     <div class="ticket-stub">
       <small class="row apart">
-        <span class="number">${t(`剩 ${count(live.stock)} / ${count(live.total)} 份`, `${count(live.stock)} of ${count(live.total)} left`)}</span>
+        <span class="number">
+          ${t(`剩 ${count(live.stock)} / ${count(live.total)} 份`, `${count(live.stock)} of ${count(live.total)} left`)}
+        </span>
         ${phase !== 'ended' && html`<span class="number muted" role="timer">
-          ${upcoming ? t('距开抢', 'Starts in') : t('距结束', 'Ends in')} <b class="countdown">${countdown(Date.parse(upcoming ? live.beginTime : live.endTime) - now)}</b>
+          ${upcoming ? t('距开抢', 'Starts in') : t('距结束', 'Ends in')} <b class="countdown">
+            ${countdown(Date.parse(upcoming ? live.beginTime : live.endTime) - now)}
+          </b>
         </span>`}
       </small>
       ${stockMeter(live)}
@@ -46,7 +52,8 @@ export function SaleCard({ sale }) {
 }
 
 /**
- * What the shopper holds comes first, then what they are in the middle of, and only then the state of the sale.
+ * Chooses the card's button and note. An order that the shopper holds takes priority over a purchase in progress,
+ * and both take priority over the state of the sale.
  * @param {import('../../shared/words.js').Phase} phase
  * @param {ReturnType<typeof usePurchase>} purchase
  * @param {ReturnType<typeof useWaitingList>} waiting
@@ -61,20 +68,27 @@ function buyersView(phase, { step, refusal, order, looking, buy }, waiting, now)
   if (step === 'checking') return buyButton(t('正在确认结果…', 'Finding out what happened…'));
   if (step === 'unknown') {
     return [buyButton(t('再查一次', 'Check again')),
-      html`<${Note} tone="warn">${t('还不知道是否抢到。再查一次不会重复下单。', 'We cannot tell yet whether you got one. Checking again never buys twice.')}<//>`];
+      html`<${Note} tone="warn">
+        ${t('还不知道是否抢到。再查一次不会重复下单。', 'We cannot tell yet whether you got one. Checking again never buys twice.')}
+      <//>`];
   }
 
   const offerLeft = waiting.state === 'offered' ? Date.parse(waiting.offerUntil ?? '') - now : 0;
-  const ending = order && html`<${Note} tone="warn">${t('上一单', 'Your last order')}: ${reasonText(order.reason) || orderStates()[order.state][0]}<//>`;
+  const ending = order && html`<${Note} tone="warn">
+    ${t('上一单', 'Your last order')}: ${reasonText(order.reason) || orderStates()[order.state][0]}
+  <//>`;
   const problem = refusal ? html`<${Note} tone="warn">${refusal}<//>` : ending;
   if (phase === 'upcoming') return closed(t('尚未开始', 'Not started'));
   if (phase === 'paused') return closed(t('商家已暂停', 'Paused by the shop'));
   if (phase === 'ended') return closed(t('已结束', 'Ended'));
   if (offerLeft > 0) {
     return [buyButton(t('轮到你了，立即抢购', 'Your turn: snap it up')), problem,
-      html`<small class="muted" aria-live="off">${t('为你保留', 'Held for you for')} <b class="number">${countdown(offerLeft)}</b></small>`];
+      html`<small class="muted" aria-live="off">
+        ${t('为你保留', 'Held for you for')} <b class="number">${countdown(offerLeft)}</b>
+      </small>`];
   }
-  if (phase === 'soldOut' && looking) return closed(t('查询中…', 'Looking…')); // someone who holds an order is never told "sold out"
+  // "Sold out" is not shown until the shopper's own order has been looked for, because they may hold one.
+  if (phase === 'soldOut' && looking) return closed(t('查询中…', 'Looking…'));
   if (phase === 'soldOut') return [waitingView(waiting, buy), ending];
   return [buyButton(step === 'busy' ? t('人太多了，再试一次', 'Busy: try again') : t('立即抢购', 'Snap it up')), problem];
 }
@@ -97,8 +111,13 @@ function held({ id, state }) {
  * @param {() => void} buy which, for someone who turns out to hold an order, only finds it
  */
 function waitingView({ state, place, join, leave }, buy) {
-  const joinUnlessHolder = () => join().catch((error) => (codeOf(error) === 'already_bought' ? buy() : Promise.reject(error)));
-  if (state !== 'waiting') return html`<${Action} run=${() => sentToLogin() || joinUnlessHolder()}>${t('已抢光，加入候补', 'Sold out: join the waiting list')}<//>`;
+  const joinUnlessHolder = () =>
+    join().catch((error) => (codeOf(error) === 'already_bought' ? buy() : Promise.reject(error)));
+  if (state !== 'waiting') {
+    return html`<${Action} run=${() => sentToLogin() || joinUnlessHolder()}>
+      ${t('已抢光，加入候补', 'Sold out: join the waiting list')}
+    <//>`;
+  }
   return html`<div class="line">
     <div class="grow"><${Note}>${t(`候补第 ${place} 位`, `You are number ${place} in line`)}<//></div>
     <${Action} run=${leave}>${t('退出', 'Leave')}<//>

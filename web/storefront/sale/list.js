@@ -12,9 +12,12 @@ import { SaleCard } from './card.js';
 const featured = 6;
 
 /** @param {Api.Sale[]} sales */
-const cards = (sales) => html`<div class="grid">${sales.map((sale) => html`<${SaleCard} key=${sale.id} sale=${sale} />`)}</div>`;
+const cards = (sales) => html`<div class="grid">
+  ${sales.map((sale) => html`<${SaleCard} key=${sale.id} sale=${sale} />`)}
+</div>`;
 
-const noSales = () => html`<${Empty} icon="bolt" title=${t('现在没有秒杀', 'No flash sales right now')} hint=${t('稍后再来看看。', 'Look in again later.')} />`;
+const noSales = () => html`<${Empty} icon="bolt" title=${t('现在没有秒杀', 'No flash sales right now')}
+  hint=${t('稍后再来看看。', 'Look in again later.')} />`;
 
 export function FeaturedSales() {
   const sales = useLoad(async () => liveliestFirst(await get('/voucher/seckill'), serverNow()), []);

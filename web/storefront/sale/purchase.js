@@ -35,7 +35,7 @@ const findOrder = async (voucherId) => (await get('/voucher-order/of/me', { vouc
 
 /**
  * Finds out what became of a purchase that had no clear answer. Asking again is safe, because a buyer
- * holds one order at most. Resolves to nothing if the doubt remains.
+ * holds one order at most. Resolves to undefined if the outcome is still unknown.
  * @param {number} voucherId
  */
 async function settle(voucherId) {
@@ -45,7 +45,7 @@ async function settle(voucherId) {
       return await attempt(voucherId);
     } catch (error) {
       if ([...inDoubt, ...turnedAway].includes(codeOf(error))) continue;
-      // The sale may have closed between the two requests, which says nothing of the first.
+      // The first request may have won just before the sale closed, so this refusal is checked against the orders.
       const order = await findOrder(voucherId).catch(() => null);
       if (order) return order.id;
       if (order !== null) throw error;
@@ -57,7 +57,7 @@ async function settle(voucherId) {
 /** @typedef {'idle' | 'buying' | 'checking' | 'unknown' | 'busy'} Step */
 
 /**
- * A hook: one shopper's purchase in one sale. Their order is fetched once, and followed only while it is changing.
+ * A hook for one shopper's purchase in one sale. Their order is fetched once, and polled only while it is changing.
  * @param {number} voucherId
  * @param {() => void} onAnswer
  */
@@ -80,7 +80,9 @@ export function usePurchase(voucherId, onAnswer) {
     }
     show('buying');
     try {
-      const id = await (step === 'unknown' ? check() : attempt(voucherId).catch((error) => (inDoubt.includes(codeOf(error)) ? check() : Promise.reject(error))));
+      const id = await (step === 'unknown'
+        ? check()
+        : attempt(voucherId).catch((error) => (inDoubt.includes(codeOf(error)) ? check() : Promise.reject(error))));
       setWonId(id ?? '');
       show(id ? 'idle' : 'unknown');
     } catch (error) {
@@ -89,7 +91,7 @@ export function usePurchase(voucherId, onAnswer) {
     onAnswer();
   }
 
-  // A purchase is true from its answer on, before the order has been read back.
+  // A purchase that has won is shown as a queued order at once, before the real order has been fetched.
   const mine = order.data ?? (wonId ? /** @type {Api.Order} */ ({ id: wonId, state: 'queued' }) : undefined);
   return { step, refusal, order: mine, looking: !order.ready && !order.error, buy };
 }

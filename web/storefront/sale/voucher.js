@@ -9,7 +9,7 @@ import { toast } from '../../shared/toast.js';
 import { sentToLogin } from '../login.js';
 
 /**
- * The upper half of a ticket: what is on offer.
+ * The upper half of a voucher's card, which describes what is on offer.
  * @param {Api.Voucher} voucher
  * @param {View} label
  */
@@ -23,16 +23,22 @@ export function offer(voucher, label) {
       ${label}
     </div>
     ${voucher.subTitle && html`<small class="muted">${voucher.subTitle}</small>`}
-    ${voucher.shopName && html`<a class="ticket-shop clip" href="#/shops/${voucher.shopId}">${icon('shop')} ${voucher.shopName}</a>`}
+    ${voucher.shopName && html`<a class="ticket-shop clip" href="#/shops/${voucher.shopId}">
+      ${icon('shop')} ${voucher.shopName}
+    </a>`}
     <div class="price">
       <b>${payValue ? yuan(payValue) : t('免费', 'Free')}</b>
       ${share < 1 && html`<s><span class="unseen">${t('价值', 'Worth')} </span>${yuan(actualValue)}</s>`}
-      ${share > 0 && share <= 0.99 && html`<span class="saving">${t(`${Math.ceil(share * 100 - 1e-9) / 10} 折`, `${Math.floor(100 - share * 100 + 1e-9)}% off`)}</span>`}
+      ${share > 0 && share <= 0.99 && html`<span class="saving">
+        ${t(`${Math.ceil(share * 100 - 1e-9) / 10} 折`, `${Math.floor(100 - share * 100 + 1e-9)}% off`)}
+      </span>`}
     </div>
     ${!!(voucher.rules || deadline) && html`<details>
       <summary>${t('使用规则', 'Terms')}</summary>
       <p class="prose">${voucher.rules}</p>
-      ${!!deadline && html`<p>${t(`下单后 ${deadline}内未支付将自动取消。`, `An order not paid within ${deadline} is cancelled.`)}</p>`}
+      ${!!deadline && html`<p>
+        ${t(`下单后 ${deadline}内未支付将自动取消。`, `An order not paid within ${deadline} is cancelled.`)}
+      </p>`}
     </details>`}
   </div>`;
 }

@@ -7,8 +7,8 @@ const safetyPauseMs = 20_000;
 const outdatedPauseMs = 2000;
 
 /**
- * A hook: the shopper's place on a sale's waiting list. Only those on the list ask again,
- * and mostly when the public status shows that it has moved.
+ * A hook for the shopper's place on a sale's waiting list. Only a shopper who is on the list asks for it again:
+ * when the sale's public status shows that the list has moved, and otherwise rarely.
  * @param {number} voucherId
  * @param {number} length of the list
  */

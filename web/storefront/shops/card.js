@@ -6,7 +6,9 @@ import { Picture, picturesOf } from '../../shared/pictures.js';
 
 /** @param {Api.Shop} shop */
 export const shopFigures = (shop) => html`<p class="figures">
-  ${shop.score > 0 && html`<b class="score">${icon('star')}<span class="unseen">${t('评分', 'Rated')}</span> ${(shop.score / 10).toFixed(1)}</b>`}
+  ${shop.score > 0 && html`<b class="score">
+    ${icon('star')}<span class="unseen">${t('评分', 'Rated')}</span> ${(shop.score / 10).toFixed(1)}
+  </b>`}
   ${shop.comments > 0 && html`<span>${t(`${count(shop.comments)} 条评价`, `${count(shop.comments)} reviews`)}</span>`}
   ${!!shop.avgPrice && html`<span>${t(`人均 ¥${shop.avgPrice}`, `¥${shop.avgPrice} each`)}</span>`}
 </p>`;

@@ -37,14 +37,18 @@ export function ShopsPage({ query }) {
     <${Search} initial=${name} />
     <nav class="chips" aria-label=${t('分类', 'Categories')}>
       <a href="#/shops" aria-current=${!typeId}>${t('全部', 'All')}</a>
-      ${types.data?.map((type) => html`<a href="#${withQuery('/shops', { type: type.id, sort })}" aria-current=${String(type.id) === typeId}>${typeName(type)}</a>`)}
+      ${types.data?.map((type) => html`<a href="#${withQuery('/shops', { type: type.id, sort })}"
+        aria-current=${String(type.id) === typeId}>${typeName(type)}</a>`)}
     </nav>
     ${typeId && tabLinks({
-      label: t('排序', 'Order'), current: sort || 'score', href: (value) => withQuery('/shops', { type: typeId, sort: value }),
+      label: t('排序', 'Order'),
+      current: sort || 'score',
+      href: (value) => withQuery('/shops', { type: typeId, sort: value }),
       tabs: [['score', t('评分最高', 'Top rated')], ['comments', t('人气最旺', 'Popular')], ['distance', t('离我最近', 'Nearby')]],
     })}
     ${!typeId ? shops('/shop/of/name', { name })
-      : sort === 'distance' ? html`<${Nearby} typeId=${typeId} />` : shops('/shop/of/type', { typeId, sortBy: sort || 'score' })}
+      : sort === 'distance' ? html`<${Nearby} typeId=${typeId} />`
+      : shops('/shop/of/type', { typeId, sortBy: sort || 'score' })}
   </div>`;
 }
 
@@ -56,7 +60,8 @@ const shops = (path, query) => endless({
   deps: [path, query],
   source: numbered(path, query),
   render: (items) => html`<div class="grid">${items.map(shopCard)}</div>`,
-  empty: html`<${Empty} icon="shop" title=${t('没有找到店铺', 'No shops found')} hint=${t('换个分类或关键词试试。', 'Try another category or name.')} />`,
+  empty: html`<${Empty} icon="shop" title=${t('没有找到店铺', 'No shops found')}
+    hint=${t('换个分类或关键词试试。', 'Try another category or name.')} />`,
 });
 
 /** @param {{typeId: string}} props */
@@ -64,7 +69,9 @@ function Nearby({ typeId }) {
   const centre = site.value?.demo?.centre;
   const place = useLoad(async () => centre ?? locate(), []);
   return whenLoaded(place, (point) => html`
-    ${centre && html`<small class="muted">${icon('pin')} ${t('距离从演示街区的中心算起', 'Distances are from the middle of the demo neighbourhood')}</small>`}
+    ${centre && html`<small class="muted">
+      ${icon('pin')} ${t('距离从演示街区的中心算起', 'Distances are from the middle of the demo neighbourhood')}
+    </small>`}
     ${shops('/shop/of/type', { typeId, sortBy: 'distance', ...point })}`);
 }
 

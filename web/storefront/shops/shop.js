@@ -46,7 +46,9 @@ export function ShopPage({ id }) {
 function offers(vouchers) {
   const sales = vouchers.filter((voucher) => voucher.type === 1 && phaseOf(voucher, serverNow()) !== 'ended');
   const ordinary = vouchers.filter((voucher) => voucher.type === 0);
-  if (sales.length + ordinary.length === 0) return html`<${Empty} icon="ticket" title=${t('暂时没有优惠券', 'No vouchers at the moment')} />`;
+  if (sales.length + ordinary.length === 0) {
+    return html`<${Empty} icon="ticket" title=${t('暂时没有优惠券', 'No vouchers at the moment')} />`;
+  }
   return html`<div class="grid">
     ${sales.map((sale) => html`<${SaleCard} key=${sale.id} sale=${sale} />`)}
     ${ordinary.map((voucher) => html`<${VoucherCard} key=${voucher.id} voucher=${voucher} />`)}
