@@ -132,7 +132,8 @@ func (f *fetch[K, V]) readRedis(ctx context.Context, lease string) (fresh bool, 
 	if err != nil {
 		return false, err
 	}
-	text, freshFor := reply[0].(string), time.Duration(reply[1].(int64))*time.Millisecond
+	text, freshMillis := reply[0].(string), reply[1].(int64)
+	freshFor := time.Duration(freshMillis) * time.Millisecond
 	if freshFor <= 0 {
 		return false, nil
 	}

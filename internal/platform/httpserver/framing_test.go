@@ -28,7 +28,6 @@ func readAnswer(answers *bufio.Reader, method string) (*http.Response, string, e
 	return response, string(body), err
 }
 
-//nolint:bodyclose // readAnswer closes it
 func TestALongAnswerIsNotChunkedForHTTP10(t *testing.T) {
 	long := strings.Repeat("0123456789", 100_000)
 	url, _, _ := start(t, serve(func(w http.ResponseWriter, r *http.Request) {
@@ -75,7 +74,6 @@ func TestAnEndlessAnswerStopsWhenItsHTTP10ClientLeaves(t *testing.T) {
 	<-stopped
 }
 
-//nolint:bodyclose // readAnswer closes it
 func TestAConnectionPastTheLimitIsRefusedUntilAnotherCloses(t *testing.T) {
 	server := serve(func(http.ResponseWriter, *http.Request) {})
 	server.MaxConnections = 1
