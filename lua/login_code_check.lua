@@ -1,16 +1,26 @@
--- Checks a guess at a login code. A right guess, or the last wrong one allowed, uses the code up.
--- KEYS: code, count of guesses.  ARGV: guess, guesses allowed, seconds a code lives.
--- Result: 1 right, 0 wrong or no code.
+-- Checks a guess at a login code. The code is deleted after a right guess, and after the last wrong one allowed.
+--
+-- KEYS[1] the code
+-- KEYS[2] the count of guesses at it
+-- ARGV[1] the guess
+-- ARGV[2] how many guesses are allowed
+-- ARGV[3] a code's lifetime in seconds
+--
+-- Returns 1 if the guess is right, or 0 if it is wrong or there is no code.
 
-local code = redis.call('GET', KEYS[1])
+local code_key, guesses_key = KEYS[1], KEYS[2]
+local guess, max_guesses, lifetime_seconds = ARGV[1], tonumber(ARGV[2]), ARGV[3]
+
+local code = redis.call('GET', code_key)
 if not code then return 0 end
 
--- Counted before the comparison: a full server refuses this write, and so answers no guess for free.
-local guesses = redis.call('INCR', KEYS[2])
-local right = code == ARGV[1]
-if right or guesses >= tonumber(ARGV[2]) then
-  redis.call('DEL', KEYS[1], KEYS[2])
+-- The guess is counted before it is compared. A server that is out of memory refuses this write and ends the script,
+-- so it cannot be used to try guesses that are not counted.
+local guesses = redis.call('INCR', guesses_key)
+local right = code == guess
+if right or guesses >= max_guesses then
+  redis.call('DEL', code_key, guesses_key)
 else
-  redis.call('EXPIRE', KEYS[2], ARGV[3])
+  redis.call('EXPIRE', guesses_key, lifetime_seconds)
 end
 return right and 1 or 0

@@ -1,7 +1,15 @@
--- Changes the name and picture in a session, without reviving one that has ended.
--- KEYS: session.  ARGV: nickName, icon.  Result: 1.
+-- Changes the nickname and picture in a login session. A plain HSET would recreate the key of one that has ended.
+--
+-- KEYS[1] the session, a hash
+-- ARGV[1] the new nickname
+-- ARGV[2] the new picture
+--
+-- Returns 1, whether or not the session exists.
 
-if redis.call('EXISTS', KEYS[1]) == 1 then
-  redis.call('HSET', KEYS[1], 'nickName', ARGV[1], 'icon', ARGV[2])
+local session = KEYS[1]
+local nick_name, icon = ARGV[1], ARGV[2]
+
+if redis.call('EXISTS', session) == 1 then
+  redis.call('HSET', session, 'nickName', nick_name, 'icon', icon)
 end
 return 1

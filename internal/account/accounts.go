@@ -14,7 +14,7 @@ import (
 	"snapup/internal/platform/quota"
 )
 
-// Limits are the operator's bounds on logging in.
+// Limits are the operator's limits on login codes and password logins.
 type Limits struct {
 	CodesPerPhone    int `help:"Login codes for one phone in a day." default:"20"`
 	CodesPerHour     int `help:"Login codes for all phones together in an hour. This caps the SMS bill." default:"100000"`
@@ -22,7 +22,7 @@ type Limits struct {
 }
 
 const (
-	resendInterval      = 50 * time.Second // the course's pages wait about a minute
+	resendInterval      = 50 * time.Second // the course's pages offer a resend after about a minute
 	passwordGuesses     = 5
 	passwordGuessPeriod = 15 * time.Minute
 )
@@ -41,7 +41,7 @@ type Dependencies struct {
 	FindShops ShopFinder
 	// Sender is nil when codes cannot be sent.
 	Sender CodeSender
-	// RevealCodes hands each code to whoever asks for it, which suits only a demo.
+	// RevealCodes returns each login code to whoever asks for it. That is safe only in a demo.
 	RevealCodes bool
 }
 
@@ -56,8 +56,11 @@ type Accounts struct {
 
 // New checks the limits and makes the service.
 func New(deps Dependencies, limits Limits) (*Accounts, error) {
-	err := cmp.Or(config.Positive("codes-per-phone", limits.CodesPerPhone), config.Positive("codes-per-hour", limits.CodesPerHour),
-		config.Positive("logins-per-address", limits.LoginsPerAddress))
+	err := cmp.Or(
+		config.Positive("codes-per-phone", limits.CodesPerPhone),
+		config.Positive("codes-per-hour", limits.CodesPerHour),
+		config.Positive("logins-per-address", limits.LoginsPerAddress),
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -73,15 +76,17 @@ func New(deps Dependencies, limits Limits) (*Accounts, error) {
 	}, nil
 }
 
-// Cloud load balancers call from this range, which is not public either.
+// sharedAddressSpace is where cloud load balancers call from. It is not public, though netip does not count it as
+// private.
 var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
 
-// spendForAddress counts only public addresses. Any other may be a proxy that stands for every visitor.
+// spendForAddress charges one use to the quota of a public address. Any other address is not limited, because it may
+// be a proxy through which every visitor arrives.
 func spendForAddress(ctx context.Context, limit quota.Quota, from netip.Addr) error {
 	from = from.Unmap()
 	if !from.IsGlobalUnicast() || from.IsPrivate() || sharedAddressSpace.Contains(from) {
 		return nil
 	}
-	// One IPv6 subscriber holds a whole /64.
+	// An IPv6 subscriber is given a whole /64, so all of it counts as one address.
 	return limit.Spend(ctx, netip.PrefixFrom(from, min(64, from.BitLen())).Masked().String())
 }

@@ -14,14 +14,15 @@ import (
 	"snapup/internal/platform/mysqlx"
 )
 
-// A month's bitmap has a bit for each day, the first day highest, and then a bit that says it was loaded.
+// A month's bitmap has one bit for each day, with the first day in the highest bit. The bit after the 31st day is
+// always set, which tells a month without check-ins from one that is not cached.
 const (
 	loadedBit      = 31
 	bitmapLifetime = 10 * time.Minute
 )
 
-// CheckIns records daily check-ins in MySQL, and answers from a bitmap in Redis.
-// Days are those of the time passed in, in its own zone.
+// CheckIns stores daily check-ins in MySQL, and answers questions about them from a bitmap in Redis. Each method takes
+// the day from the time that it is given, in that time's zone.
 type CheckIns struct {
 	db    *sqlx.DB
 	cache redis.UniversalClient
@@ -30,7 +31,8 @@ type CheckIns struct {
 // NewCheckIns makes the service.
 func NewCheckIns(db *sqlx.DB, cache redis.UniversalClient) *CheckIns { return &CheckIns{db, cache} }
 
-// bitmapKey is not the course's sign:{user}:{month}, which may be the only copy of older check-ins and must not expire.
+// bitmapKey differs from the course's sign:{user}:{month} on purpose. That key may hold the only copy of older
+// check-ins, so it must not be given a lifetime.
 func bitmapKey(userID ident.User, day time.Time) string {
 	return fmt.Sprintf("cache:sign:%d:%s", userID, day.Format("200601"))
 }
@@ -48,8 +50,8 @@ func CheckInsOf(ctx context.Context, db sqlx.QueryerContext, userIDs []ident.Use
 	return days, err
 }
 
-// Record stores check-ins from elsewhere, and drops the bitmaps that lack them.
-func (c *CheckIns) Record(ctx context.Context, days []CheckInDay) error {
+// Import stores check-ins that were made elsewhere, and drops the cached bitmaps that lack them.
+func (c *CheckIns) Import(ctx context.Context, days []CheckInDay) error {
 	if err := c.insert(ctx, days...); err != nil {
 		return err
 	}
@@ -71,11 +73,11 @@ func (c *CheckIns) insert(ctx context.Context, days ...CheckInDay) error {
 	return err
 }
 
-// CheckIn marks a day. A repeat changes nothing.
+// CheckIn records that the user checked in on a day. Doing so again changes nothing.
 func (c *CheckIns) CheckIn(ctx context.Context, userID ident.User, day time.Time) error {
 	err := c.insert(ctx, CheckInDay{userID, day})
 	if err == nil {
-		_, err = c.load(context.WithoutCancel(ctx), userID, day)
+		_, err = c.loadMonth(context.WithoutCancel(ctx), userID, day)
 	}
 	return err
 }
@@ -101,29 +103,34 @@ func (c *CheckIns) Days(ctx context.Context, userID ident.User, today time.Time)
 func dayBit(day int) uint32 { return 1 << (32 - day) }
 
 func (c *CheckIns) month(ctx context.Context, userID ident.User, day time.Time) (uint32, error) {
-	if fields, err := c.cache.BitFieldRO(ctx, bitmapKey(userID, day), "u32", 0).Result(); err == nil && fields[0] != 0 {
+	fields, err := c.cache.BitFieldRO(ctx, bitmapKey(userID, day), "u32", 0).Result()
+	if err == nil && fields[0] != 0 {
 		return uint32(fields[0]), nil
 	}
-	return c.load(ctx, userID, day)
+	return c.loadMonth(ctx, userID, day)
 }
 
-// load only ever sets bits, so a slow reader cannot undo a newer check-in.
-func (c *CheckIns) load(ctx context.Context, userID ident.User, day time.Time) (uint32, error) {
+// loadMonth reads a month from MySQL and caches it. It only ever sets bits in Redis, so a slow reader cannot erase a
+// check-in that was made after its query.
+func (c *CheckIns) loadMonth(ctx context.Context, userID ident.User, day time.Time) (uint32, error) {
 	first := time.Date(day.Year(), day.Month(), 1, 0, 0, 0, 0, time.UTC)
 	var days []int
-	err := c.db.SelectContext(ctx, &days, `SELECT DAY(date) FROM tb_sign WHERE user_id = ? AND date >= ? AND date < ?`,
+	err := c.db.SelectContext(ctx, &days, `
+		SELECT DAY(date) FROM tb_sign WHERE user_id = ? AND date >= ? AND date < ?`,
 		userID, first.Format(time.DateOnly), first.AddDate(0, 1, 0).Format(time.DateOnly))
 	if err != nil {
 		return 0, err
 	}
 	var month uint32
-	pipe, key := c.cache.TxPipeline(), bitmapKey(userID, day)
+	key := bitmapKey(userID, day)
+	pipe := c.cache.TxPipeline()
 	for _, signed := range days {
 		month |= dayBit(signed)
 		pipe.SetBit(ctx, key, int64(signed-1), 1)
 	}
 	pipe.SetBit(ctx, key, loadedBit, 1)
 	pipe.ExpireNX(ctx, key, bitmapLifetime)
-	_, _ = pipe.Exec(ctx) // MySQL has the record, and a bitmap that missed this expires
+	// If this fails, MySQL still has the check-ins, and an outdated bitmap soon expires.
+	_, _ = pipe.Exec(ctx)
 	return month, nil
 }

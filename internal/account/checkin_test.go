@@ -17,7 +17,8 @@ func TestCheckInRoutes(t *testing.T) {
 	stack, api := start(t)
 	person := stack.Person(account.Shopper)
 	read := func() string {
-		return string(api.Call(person, "GET /user/sign/count", nil).OK().Data) + string(api.Call(person, "GET /user/sign/days", nil).OK().Data)
+		return string(api.Call(person, "GET /user/sign/count", nil).OK().Data) +
+			string(api.Call(person, "GET /user/sign/days", nil).OK().Data)
 	}
 	if got := read(); got != "0[]" {
 		t.Errorf("before checking in: %s", got)
@@ -25,7 +26,8 @@ func TestCheckInRoutes(t *testing.T) {
 	today := time.Now().Format("2")
 	counts := race(10, func(int) apptest.Answer { return api.Call(person, "POST /user/sign", nil) })
 	got, rows := read(), stack.Number(`SELECT COUNT(*) FROM tb_sign`)
-	if midnightPassed := time.Now().Format("2") != today; counts[""] != 10 || (!midnightPassed && (got != "1["+today+"]" || rows != 1)) {
+	midnightPassed := time.Now().Format("2") != today
+	if counts[""] != 10 || (!midnightPassed && (got != "1["+today+"]" || rows != 1)) {
 		t.Errorf("answers %v, then %s and %d rows", counts, got, rows)
 	}
 }
@@ -54,7 +56,8 @@ func TestCheckInsMatchAModelThroughWipes(t *testing.T) {
 				want++
 			}
 			streak, _ := checkIns.Streak(ctx, user, at(today))
-			if days, err := checkIns.Days(ctx, user, at(today)); err != nil || streak != want || !slices.Equal(days, slices.Sorted(maps.Keys(signed))) {
+			days, err := checkIns.Days(ctx, user, at(today))
+			if err != nil || streak != want || !slices.Equal(days, slices.Sorted(maps.Keys(signed))) {
 				r.Fatalf("on day %d: streak %d, days %v, %v; signed %v", today, streak, days, err, signed)
 			}
 		}

@@ -29,13 +29,15 @@ var (
 	errWrongCode = fault.Field("code", "验证码错误或已失效", "is wrong or no longer valid")
 )
 
-// codeKeys are the course's key for a code, and the count of guesses at it, which is tagged into the same Cluster slot.
+// codeKeys returns the key of a phone's code, named as in the course, and the key that counts the guesses at it. The
+// braces put both in the same Cluster slot.
 func codeKeys(phone string) []string {
 	code := "login:code:" + phone
 	return []string{code, "{" + code + "}:guesses"}
 }
 
-// SendCode sends a new login code, which replaces the last. It returns the code only with RevealCodes.
+// SendCode sends a new login code, which replaces the phone's previous one. It returns the code only if
+// Dependencies.RevealCodes is set, and nil otherwise.
 func (a *Accounts) SendCode(ctx context.Context, typedPhone string, from netip.Addr) (*string, error) {
 	phone, err := NormalizePhone("phone", typedPhone)
 	if err != nil {
@@ -44,10 +46,10 @@ func (a *Accounts) SendCode(ctx context.Context, typedPhone string, from netip.A
 	if a.deps.Sender == nil {
 		return nil, errNoSender
 	}
-	if err := a.admitCode(ctx, phone, from); err != nil {
+	if err := a.spendCodeQuotas(ctx, phone, from); err != nil {
 		return nil, err
 	}
-	// A page that stops waiting should still get its message.
+	// The message is still sent if the caller stops waiting for the answer.
 	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
 	defer cancel()
 	code, err := a.issueCode(sending, phone)
@@ -64,8 +66,9 @@ func (a *Accounts) SendCode(ctx context.Context, typedPhone string, from netip.A
 	return &code, nil
 }
 
-// admitCode spends the day's quota last: its keys live longest, so the overall limit must bound their number.
-func (a *Accounts) admitCode(ctx context.Context, phone string, from netip.Addr) error {
+// spendCodeQuotas charges one code to every quota that applies, and fails if any is used up. The phone's daily quota
+// comes last: its keys live for a day, so the hourly limit on all codes must bound how many are created.
+func (a *Accounts) spendCodeQuotas(ctx context.Context, phone string, from netip.Addr) error {
 	if err := spendForAddress(ctx, a.codesOfAddress, from); err != nil {
 		return err
 	}
@@ -84,7 +87,8 @@ func (a *Accounts) issueCode(ctx context.Context, phone string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	code, keys := fmt.Sprintf("%06d", number), codeKeys(phone)
+	code := fmt.Sprintf("%06d", number)
+	keys := codeKeys(phone)
 	_, err = a.deps.Redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
 		pipe.Set(ctx, keys[0], code, codeLifetime)
 		pipe.Del(ctx, keys[1])
@@ -93,15 +97,17 @@ func (a *Accounts) issueCode(ctx context.Context, phone string) (string, error) 
 	return code, err
 }
 
-// useCode fails unless typed is the phone's code, which then works no more.
+// useCode fails unless typed is the phone's current code. A code works only once.
 func (a *Accounts) useCode(ctx context.Context, phone, typed string) error {
-	right, err := checkCodeScript.Run(ctx, a.deps.Redis, codeKeys(phone), compact(typed), codeGuesses, codeLifetime.Seconds()).Bool()
+	right, err := checkCodeScript.Run(ctx, a.deps.Redis, codeKeys(phone),
+		stripSeparators(typed), codeGuesses, codeLifetime.Seconds()).Bool()
 	if err != nil {
 		return err
 	}
 	if !right {
 		return errWrongCode
 	}
-	a.resends.Refill(ctx, phone) // the message arrived, so another is no resend
+	// The message arrived, so the phone need not wait before it asks for another code.
+	a.resends.Refill(ctx, phone)
 	return nil
 }

@@ -15,7 +15,7 @@ type Credentials struct {
 	Password string `json:"password" doc:"Read only when there is no code."`
 }
 
-// An unknown phone gets this answer too, so that nobody learns who has an account.
+// errWrongLogin also answers an unknown phone, so that nobody can find out who has an account.
 var errWrongLogin = fault.Field("password", "手机号或密码错误", "the phone or the password is wrong")
 
 // LogIn starts a session and returns its token.
@@ -24,7 +24,7 @@ func (a *Accounts) LogIn(ctx context.Context, given Credentials, from netip.Addr
 	switch {
 	case err != nil:
 		return "", err
-	case compact(given.Code) != "":
+	case stripSeparators(given.Code) != "":
 		return a.logInByCode(ctx, phone, given.Code)
 	case given.Password != "":
 		return a.logInByPassword(ctx, phone, given.Password, from)
@@ -36,7 +36,7 @@ func (a *Accounts) logInByCode(ctx context.Context, phone, code string) (string,
 	if err := a.useCode(ctx, phone, code); err != nil {
 		return "", err
 	}
-	person, err := register(ctx, a.deps.DB, phone)
+	person, err := findOrCreateUser(ctx, a.deps.DB, phone)
 	if err != nil {
 		return "", err
 	}
@@ -47,7 +47,7 @@ func (a *Accounts) logInByPassword(ctx context.Context, phone, password string, 
 	if err := spendForAddress(ctx, a.guessesOfAddress, from); err != nil {
 		return "", err
 	}
-	person, err := findRecord(ctx, a.deps.DB, `phone = ?`, phone)
+	person, err := findUser(ctx, a.deps.DB, `phone = ?`, phone)
 	if err != nil && !errors.Is(err, ErrNoUser) {
 		return "", err
 	}
@@ -58,12 +58,13 @@ func (a *Accounts) logInByPassword(ctx context.Context, phone, password string, 
 	if err != nil {
 		return "", err
 	}
-	// A change of password since the check could not end this session, which did not exist yet.
-	now, err := findRecord(ctx, a.deps.DB, `id = ?`, person.ID)
+	// Changing a password ends the user's other sessions. A change made since the check above would have missed this
+	// session, which did not exist yet, so the token is handed out only if the password is still the same.
+	current, err := findUser(ctx, a.deps.DB, `id = ?`, person.ID)
 	if err != nil {
 		return "", err
 	}
-	if now.Password != person.Password {
+	if current.Password != person.Password {
 		return "", errWrongLogin
 	}
 	return token, nil

@@ -80,7 +80,8 @@ func TestFirstLoginRegistersAndWorksOnEveryInstance(t *testing.T) {
 	if sent := api.Call(nobody, "POST /user/code?phone=+86138-1234-5678", nil).OK(); sent.Data != nil {
 		t.Errorf("the code is revealed outside snapup dev: %s", sent.Body)
 	}
-	code, life := stack.Redis.Get(t.Context(), "login:code:"+phone).Val(), stack.Redis.TTL(t.Context(), "login:code:"+phone).Val()
+	code := stack.Redis.Get(t.Context(), "login:code:"+phone).Val()
+	life := stack.Redis.TTL(t.Context(), "login:code:"+phone).Val()
 	if !regexp.MustCompile(`^\d{6}$`).MatchString(code) || life <= 0 || life > 2*time.Minute {
 		t.Fatalf("code %q lives %s", code, life)
 	}
@@ -131,7 +132,8 @@ func TestACodeWorksOnceAndAllowsFiveGuesses(t *testing.T) {
 	for range 4 {
 		tryCode(api, phone, "wrong").Refused(fault.Invalid, "code")
 	}
-	if counts := race(20, func(int) apptest.Answer { return tryCode(api, phone, code) }); counts[""] != 1 || counts[fault.Invalid] != 19 {
+	counts := race(20, func(int) apptest.Answer { return tryCode(api, phone, code) })
+	if counts[""] != 1 || counts[fault.Invalid] != 19 {
 		t.Errorf("20 logins with one code: %v", counts)
 	}
 	code = askCode(t, api, phone)
@@ -166,18 +168,22 @@ func TestOnlyPublicAddressesAreLimited(t *testing.T) {
 		forwarded string
 		want      int
 	}{
-		{direct, "", 4}, {direct, "203.0.113.9", 4}, {proxied, "", 4}, {proxied, "172.17.0.1", 4}, {proxied, "100.100.1.1", 4},
-		{proxied, "203.0.113.9", 2}, {proxied, "203.0.113.10", 2}, {proxied, "2001:db8::#", 2}, {proxied, "198.51.100.#, 203.0.113.11", 2},
+		{direct, "", 4}, {direct, "203.0.113.9", 4}, {proxied, "", 4}, {proxied, "172.17.0.1", 4},
+		{proxied, "100.100.1.1", 4},
+		{proxied, "203.0.113.9", 2}, {proxied, "203.0.113.10", 2}, {proxied, "2001:db8::#", 2},
+		{proxied, "198.51.100.#, 203.0.113.11", 2},
 	} {
 		counts := race(4, func(i int) apptest.Answer {
-			return c.api.Call(nobody, codeRoute(10*n+i), nil, "X-Forwarded-For", strings.ReplaceAll(c.forwarded, "#", fmt.Sprint(i+1)))
+			return c.api.Call(nobody, codeRoute(10*n+i), nil,
+				"X-Forwarded-For", strings.ReplaceAll(c.forwarded, "#", fmt.Sprint(i+1)))
 		})
 		if counts[""] != c.want || counts[fault.RateLimited] != 4-c.want {
 			t.Errorf("case %d, from %q: %v", n, c.forwarded, counts)
 		}
 	}
 	for _, want := range []fault.Code{fault.Invalid, fault.Invalid, fault.RateLimited} {
-		proxied.Call(nobody, "POST /user/login", fields{"phone": phone, "password": "a guess"}, "X-Forwarded-For", "203.0.113.9").Refused(want)
+		proxied.Call(nobody, "POST /user/login", fields{"phone": phone, "password": "a guess"},
+			"X-Forwarded-For", "203.0.113.9").Refused(want)
 	}
 }
 
@@ -229,7 +235,9 @@ func TestAFailedSendCanBeRepeatedAtOnce(t *testing.T) {
 	}))
 	defer gateway.Close()
 	api := apptest.New(t).StartAPI(func(s *app.APISettings) {
-		s.Codes.SMS, s.Codes.WebhookURL, s.Codes.WebhookSecret = "webhook", gateway.URL, "whsec_"+strings.Repeat("A", 32)
+		s.Codes.SMS, s.Codes.WebhookURL = "webhook", gateway.URL
+		s.Codes.WebhookSecret =
+			"whsec_" + strings.Repeat("A", 32)
 	})
 	api.Call(nobody, "POST /user/code?phone="+phone, nil).Refused(fault.Busy, "could not be sent")
 	logIn(t, api, phone)

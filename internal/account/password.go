@@ -24,7 +24,7 @@ const (
 
 	maxHashers = 4
 
-	// hashPrefix states the three costs below, as the PHC string format does.
+	// hashPrefix is the start of a hash in the PHC string format. It must agree with the three costs below.
 	hashPrefix    = "$argon2id$v=19$m=19456,t=2,p=1$"
 	hashMemoryKiB = 19456
 	hashPasses    = 2
@@ -33,7 +33,7 @@ const (
 	saltBytes     = 16
 )
 
-// PasswordChange sets a password. Replacing one takes the old one or a login code.
+// PasswordChange sets a password. Replacing an existing one needs the old password or a login code.
 type PasswordChange struct {
 	Password    string `json:"password" doc:"8 to 128 characters."`
 	OldPassword string `json:"oldPassword"`
@@ -42,17 +42,18 @@ type PasswordChange struct {
 
 var errWrongOldPassword = fault.Field("oldPassword", "原密码错误", "is wrong")
 
-// SetPassword changes the password and ends every session of the user but token's.
+// SetPassword changes the password, and ends all of the user's sessions except the one with this token.
 func (a *Accounts) SetPassword(ctx context.Context, userID ident.User, token string, change PasswordChange) error {
 	length := utf8.RuneCountInString(change.Password)
 	if length < minPasswordLength || length > maxPasswordLength || strings.TrimSpace(change.Password) == "" {
-		return fault.Field("password", "须为 %d 到 %d 个字符，且不能全是空格", "needs %d to %d characters, not all spaces", minPasswordLength, maxPasswordLength)
+		return fault.Field("password", "须为 %d 到 %d 个字符，且不能全是空格",
+			"needs %d to %d characters, not all spaces", minPasswordLength, maxPasswordLength)
 	}
-	person, err := findRecord(ctx, a.deps.DB, `id = ?`, userID)
+	person, err := findUser(ctx, a.deps.DB, `id = ?`, userID)
 	if err != nil {
 		return err
 	}
-	if err := a.proveOwner(ctx, person, change); err != nil {
+	if err := a.checkOwnership(ctx, person, change); err != nil {
 		return err
 	}
 	hash, err := a.hashNewPassword(ctx, change.Password)
@@ -66,18 +67,19 @@ func (a *Accounts) SetPassword(ctx context.Context, userID ident.User, token str
 		return err
 	}
 	if changed, _ := result.RowsAffected(); changed == 0 {
-		return errWrongOldPassword // another change came first
+		return errWrongOldPassword // another request has changed the password since it was read
 	}
 	a.deps.Roles.cache.Invalidate(userID)
 	a.guessesOfPhone.Refill(ctx, person.Phone)
 	return a.deps.Sessions.endOthers(context.WithoutCancel(ctx), userID, token)
 }
 
-func (a *Accounts) proveOwner(ctx context.Context, person record, change PasswordChange) error {
+// checkOwnership fails unless the change carries the old password or a login code. A first password needs neither.
+func (a *Accounts) checkOwnership(ctx context.Context, person userRow, change PasswordChange) error {
 	switch {
 	case !isHash(person.Password):
 		return nil
-	case compact(change.Code) != "":
+	case stripSeparators(change.Code) != "":
 		return a.useCode(ctx, person.Phone, change.Code)
 	case change.OldPassword != "":
 		return a.checkPassword(ctx, person.Phone, person.Password, change.OldPassword, errWrongOldPassword)
@@ -85,10 +87,10 @@ func (a *Accounts) proveOwner(ctx context.Context, person record, change Passwor
 	return fault.Field("oldPassword", "请填写原密码或验证码", "is required, unless a code is given")
 }
 
-// checkPassword spends one of the phone's guesses, and fails with wrong unless typed matches.
-// It takes as long when there is no stored password.
+// checkPassword spends one of the phone's guesses, and returns the error wrong unless typed matches the stored hash.
+// It takes just as long when there is no stored hash, so its timing does not reveal who has an account.
 func (a *Accounts) checkPassword(ctx context.Context, phone, stored, typed string, wrong error) error {
-	// Waiting comes first, so that being turned away as busy costs no guess.
+	// The wait for a hasher comes first, so that a caller who is turned away as busy loses no guess.
 	if err := a.hashers.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -97,7 +99,8 @@ func (a *Accounts) checkPassword(ctx context.Context, phone, stored, typed strin
 		return err
 	}
 	encodedSalt, _, _ := strings.Cut(strings.TrimPrefix(stored, hashPrefix), "$")
-	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt) // what is no hash matches nothing below
+	// If stored is not a hash, the salt is meaningless and the comparison fails.
+	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt)
 	if subtle.ConstantTimeCompare([]byte(hashPassword(typed, salt)), []byte(stored)) != 1 {
 		return wrong
 	}
@@ -116,7 +119,8 @@ func (a *Accounts) hashNewPassword(ctx context.Context, password string) (string
 	return hashPassword(password, salt), nil
 }
 
-// newHashers gives hashing at most half the cores, and 19 MiB for each, so that a flood of logins cannot starve a sale.
+// newHashers limits hashing to half the cores, so that a flood of logins cannot starve a sale. Each hash also takes 19
+// MiB while it runs.
 func newHashers() *concurrency.Limiter {
 	cores := min(maxHashers, max(1, runtime.GOMAXPROCS(0)/2))
 	return concurrency.NewLimiter(concurrency.Limits{
@@ -124,11 +128,12 @@ func newHashers() *concurrency.Limiter {
 	})
 }
 
-// hashPassword normalises first, since keyboards differ in how they encode the same characters.
+// hashPassword normalises the password first, because keyboards differ in how they encode the same characters.
 func hashPassword(password string, salt []byte) string {
 	key := argon2.IDKey([]byte(norm.NFKC.String(password)), salt, hashPasses, hashMemoryKiB, hashLanes, hashBytes)
 	return hashPrefix + base64.RawStdEncoding.EncodeToString(salt) + "$" + base64.RawStdEncoding.EncodeToString(key)
 }
 
-// isHash is false for whatever the course's backend left in the column, which it never checked.
+// isHash reports whether a stored password is one of our hashes. The course's backend may have left other text in the
+// column. It never checked passwords, so such text counts as no password.
 func isHash(stored string) bool { return strings.HasPrefix(stored, "$argon2id$") }

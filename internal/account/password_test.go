@@ -26,10 +26,13 @@ func TestSettingAndChangingAPassword(t *testing.T) {
 		set(fields{"password": unfit}).Refused(fault.Invalid, "password", "8 to 128")
 	}
 	set(fields{"password": password}).OK()
-	if !*me(api, person).HasPassword || stack.Number(`SELECT COUNT(*) FROM tb_user WHERE password LIKE '$argon2id$%'`) != 1 {
+	if !*me(api, person).HasPassword ||
+		stack.Number(`SELECT COUNT(*) FROM tb_user WHERE password LIKE '$argon2id$%'`) != 1 {
 		t.Error("no argon2id hash is stored")
 	}
-	elsewhere := apptest.Person{Token: apptest.Data[string](tryPassword(api, "+86 "+phone, "ｐｌｕｍ　ｔｅａ　４　ｔｗｏ"))}
+	elsewhere := apptest.Person{
+		Token: apptest.Data[string](tryPassword(api, "+86 "+phone, "ｐｌｕｍ　ｔｅａ　４　ｔｗｏ")),
+	}
 	tryPassword(api, phone, strings.ToUpper(password)).Refused(fault.Invalid, "password")
 
 	longest := strings.Repeat("密", 128)
@@ -56,10 +59,13 @@ func TestPasswordGuessesAreLimitedAndRevealNothing(t *testing.T) {
 			t.Errorf("%s is answered %s, a wrong password %s", other, got, wrong)
 		}
 	}
-	if counts := race(12, func(int) apptest.Answer { return tryPassword(api, phone, "a guess") }); counts[fault.Invalid] > 4 || counts[""] > 0 {
+	counts := race(12, func(int) apptest.Answer { return tryPassword(api, phone, "a guess") })
+	if counts[fault.Invalid] > 4 || counts[""] > 0 {
 		t.Errorf("with four guesses left: %v", counts)
 	}
-	testkit.Eventually(t, "the guesses to run out", func() bool { return tryPassword(api, phone, "a guess").Code == fault.RateLimited })
+	testkit.Eventually(t, "the guesses to run out", func() bool {
+		return tryPassword(api, phone, "a guess").Code == fault.RateLimited
+	})
 	tryPassword(api, phone, password).Refused(fault.RateLimited)
 	logIn(t, api, phone)
 }
@@ -76,7 +82,8 @@ func TestTheSweepKeepsLiveSessionsListed(t *testing.T) {
 	client.Expire(ctx, list, time.Minute)
 
 	apptest.Must(t, sessions.Sweep(ctx))
-	if listed, life := client.ZRange(ctx, list, 0, -1).Val(), client.TTL(ctx, list).Val(); fmt.Sprint(listed) != "["+live+"]" || life < time.Hour {
+	listed, life := client.ZRange(ctx, list, 0, -1).Val(), client.TTL(ctx, list).Val()
+	if fmt.Sprint(listed) != "["+live+"]" || life < time.Hour {
 		t.Errorf("the list holds %v for %s", listed, life)
 	}
 }

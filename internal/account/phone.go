@@ -11,25 +11,28 @@ import (
 	"snapup/internal/platform/input"
 )
 
-// Every prefix from 13 to 19 passes, so that a newly issued one needs no release. The plus is
-// optional because an unescaped query turns it into a space.
+// mainlandMobile accepts every prefix from 13 to 19, so that newly issued numbers work without a new release. The plus
+// of +86 is optional, because it arrives as a space if a client does not escape it in a query.
 var mainlandMobile = regexp.MustCompile(`^(?:(?:\+|00)?86)?(1[3-9]\d{9})$`)
 
 // NormalizePhone returns the 11 digits of a mainland China mobile number, however it was typed or pasted.
 func NormalizePhone(field, typed string) (string, error) {
-	digits := compact(typed)
+	digits := stripSeparators(typed)
 	if digits == "" {
 		return "", input.Missing(field)
 	}
 	parts := mainlandMobile.FindStringSubmatch(digits)
 	if parts == nil {
-		return "", fault.Field(field, "手机号格式错误，请填写 11 位中国大陆手机号", "must be a mainland China mobile number of 11 digits")
+		return "", fault.Field(field, "手机号格式错误，请填写 11 位中国大陆手机号",
+			"must be a mainland China mobile number of 11 digits")
 	}
 	return parts[1], nil
 }
 
-// compact leaves a typed number without separators, in ASCII.
-func compact(typed string) string { return strings.Map(dropSeparator, width.Fold.String(typed)) }
+// stripSeparators removes spaces, dashes and brackets from a typed number, and turns full-width digits into ASCII.
+func stripSeparators(typed string) string {
+	return strings.Map(dropSeparator, width.Fold.String(typed))
+}
 
 // dropSeparator also drops the invisible direction marks that address books wrap a copied number in.
 func dropSeparator(r rune) rune {
@@ -39,7 +42,7 @@ func dropSeparator(r rune) rune {
 	return r
 }
 
-// MaskPhone hides the middle of a stored number, as in 138****5678, and all of anything else.
+// MaskPhone hides the middle of a stored number, as in 138****5678. Text of any other length is hidden completely.
 func MaskPhone(phone string) string {
 	if len(phone) != len("13800005678") {
 		return strings.Repeat("*", len(phone))

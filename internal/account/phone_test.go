@@ -11,7 +11,8 @@ import (
 
 var spellings = []string{
 	"13812345678", " 13812345678\n", "+8613812345678", " 8613812345678", "+86 138 1234 5678", "0086-138-1234-5678",
-	"(+86) 138.1234.5678", "＋８６　１３８１２３４５６７８", "（+86）138－1234—5678", "\u202d138\u00a01234\u20115678\u202c",
+	"(+86) 138.1234.5678", "＋８６　１３８１２３４５６７８", "（+86）138－1234—5678",
+	"\u202d138\u00a01234\u20115678\u202c",
 }
 
 var notMobiles = []string{
@@ -32,7 +33,8 @@ func TestPhonesAsPeopleTypeThem(t *testing.T) {
 		}
 	}
 	for _, typed := range notMobiles {
-		if phone, err := account.NormalizePhone("mobile", typed); err == nil || !strings.HasPrefix(err.Error(), "mobile:") {
+		phone, err := account.NormalizePhone("mobile", typed)
+		if err == nil || !strings.HasPrefix(err.Error(), "mobile:") {
 			t.Errorf("%q gave %q, %v", typed, phone, err)
 		}
 	}

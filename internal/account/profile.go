@@ -9,7 +9,8 @@ import (
 	"snapup/internal/platform/ident"
 )
 
-const roleWait = time.Second // inside the course pages' timeout, after which they ask for a new login
+// roleTimeout is shorter than the timeout of the course's pages, which ask for a new login if /user/me is slow.
+const roleTimeout = time.Second
 
 // Me is a person as they see themselves.
 type Me struct {
@@ -19,22 +20,25 @@ type Me struct {
 	HasPassword *bool   `json:"hasPassword,omitzero"`
 }
 
-// Me returns who holds token. It needs neither a row in MySQL nor MySQL itself.
+// Me returns the user who holds token. The name and picture come from the session, so it also answers for a user
+// without a row in MySQL, and while MySQL is down.
 func (a *Accounts) Me(ctx context.Context, token string) (Me, error) {
 	user, err := a.deps.Sessions.user(ctx, token)
 	if err != nil {
 		return Me{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, roleWait)
+	ctx, cancel := context.WithTimeout(ctx, roleTimeout)
 	defer cancel()
 	me := Me{User: user}
 	if staff, err := a.deps.Roles.Of(ctx, user.ID); err == nil {
-		me.Role, me.ShopIDs, me.HasPassword = staff.Role, append([]int64{}, staff.Shops...), &staff.hasPassword
+		me.Role = staff.Role
+		me.ShopIDs = append([]int64{}, staff.Shops...)
+		me.HasPassword = &staff.hasPassword
 	}
 	return me, nil
 }
 
-// User returns nil for an unknown id.
+// User returns what anyone may see of a user, or nil for an unknown id.
 func (a *Accounts) User(ctx context.Context, id ident.User) (*User, error) {
 	users, err := UsersByID(ctx, a.deps.DB, []ident.User{id})
 	if user, found := users[id]; found {
@@ -56,12 +60,14 @@ type Info struct {
 	Level     bool       `json:"level" db:"level" doc:"Whether the member level is above 0."`
 }
 
-// Info returns nil for a user who has no profile and no follows yet.
+// Info returns a user's profile. It is nil until the user edits it, follows someone or is followed.
 func (a *Accounts) Info(ctx context.Context, userID ident.User) (*Info, error) {
 	var info Info
 	err := a.deps.DB.GetContext(ctx, &info, `
-		SELECT user_id, COALESCE(city, '') AS city, introduce, COALESCE(fans, 0) AS fans, COALESCE(followee, 0) AS followee,
-			gender <> 0 AS gender, CAST(birthday AS CHAR) AS birthday, COALESCE(credits, 0) AS credits, COALESCE(level, 0) > 0 AS level
+		SELECT user_id, COALESCE(city, '') AS city, introduce,
+			COALESCE(fans, 0) AS fans, COALESCE(followee, 0) AS followee,
+			gender <> 0 AS gender, CAST(birthday AS CHAR) AS birthday,
+			COALESCE(credits, 0) AS credits, COALESCE(level, 0) > 0 AS level
 		FROM tb_user_info WHERE user_id = ?`, userID)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil

@@ -25,7 +25,7 @@ const (
 	firstBirthYear     = 1900
 )
 
-// ProfileEdit changes the fields that it has. An empty string clears any but the nickname.
+// ProfileEdit changes the fields that are not nil. An empty string clears a field, except the nickname.
 type ProfileEdit struct {
 	NickName  *string `json:"nickName"`
 	Icon      *string `json:"icon" doc:"A path under /imgs/, or an http(s) address."`
@@ -35,19 +35,21 @@ type ProfileEdit struct {
 	Birthday  *string `json:"birthday" doc:"Year first, as in 1995-03-08."`
 }
 
-// EditProfile saves an edit, all of it or none, and shows it in every session of the user.
+// EditProfile saves all of an edit or none of it. A new nickname or picture shows in all of the user's sessions.
 func (a *Accounts) EditProfile(ctx context.Context, userID ident.User, token string, edit ProfileEdit) error {
 	if err := edit.clean(); err != nil {
 		return err
 	}
-	var person record
+	var person userRow
 	err := mysqlx.InTx(ctx, a.deps.DB, func(tx *sqlx.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE tb_user SET nick_name = COALESCE(?, nick_name), icon = COALESCE(?, icon) WHERE id = ?`,
+		_, err := tx.ExecContext(ctx, `
+			UPDATE tb_user SET nick_name = COALESCE(?, nick_name), icon = COALESCE(?, icon) WHERE id = ?`,
 			edit.NickName, edit.Icon, userID)
 		if err != nil {
 			return err
 		}
-		if person, err = findRecord(ctx, tx, `id = ?`, userID); err != nil {
+		person, err = findUser(ctx, tx, `id = ?`, userID)
+		if err != nil {
 			return err
 		}
 		return edit.saveInfo(ctx, tx, userID)
@@ -59,13 +61,14 @@ func (a *Accounts) EditProfile(ctx context.Context, userID ident.User, token str
 }
 
 func (e *ProfileEdit) saveInfo(ctx context.Context, tx *sqlx.Tx, userID ident.User) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO tb_user_info (user_id) VALUES (?) ON DUPLICATE KEY UPDATE user_id = user_id`, userID)
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO tb_user_info (user_id) VALUES (?) ON DUPLICATE KEY UPDATE user_id = user_id`, userID)
 	if err != nil {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `
-		UPDATE tb_user_info SET city = COALESCE(?, city), introduce = COALESCE(?, introduce), gender = COALESCE(?, gender),
-			birthday = IF(?, NULLIF(?, ''), birthday)
+		UPDATE tb_user_info SET city = COALESCE(?, city), introduce = COALESCE(?, introduce),
+			gender = COALESCE(?, gender), birthday = IF(?, NULLIF(?, ''), birthday)
 		WHERE user_id = ?`, e.City, e.Introduce, e.Gender, e.Birthday != nil, e.Birthday, userID)
 	return err
 }
@@ -78,13 +81,16 @@ func (e *ProfileEdit) clean() (err error) {
 		{e.NickName, cleanNickName},
 		{e.Icon, cleanIcon},
 		{e.City, func(city string) (string, error) { return input.Text("city", city, 0, maxCityLength) }},
-		{e.Introduce, func(text string) (string, error) { return input.Text("introduce", text, 0, maxIntroduceLength) }},
+		{e.Introduce, func(text string) (string, error) {
+			return input.Text("introduce", text, 0, maxIntroduceLength)
+		}},
 		{e.Birthday, cleanBirthday},
 	} {
 		if field.value == nil {
 			continue
 		}
-		if *field.value, err = field.clean(*field.value); err != nil {
+		*field.value, err = field.clean(*field.value)
+		if err != nil {
 			return err
 		}
 	}
@@ -103,12 +109,13 @@ var pictureAddress = regexp.MustCompile(`^(/imgs/|https?://)[^\s"'<>\\]+$`)
 func cleanIcon(typed string) (string, error) {
 	icon, err := input.Text("icon", typed, 0, maxIconLength)
 	if icon != "" && (!pictureAddress.MatchString(icon) || strings.Contains(icon, "..")) {
-		return "", fault.Field("icon", "必须是 /imgs/ 下的路径或 http(s) 地址", "must be a path under /imgs/ or an http(s) address")
+		return "", fault.Field("icon", "必须是 /imgs/ 下的路径或 http(s) 地址",
+			"must be a path under /imgs/ or an http(s) address")
 	}
 	return icon, err
 }
 
-// Year first only: 03/08/1995 could be either of two days.
+// birthdayLayouts all begin with the year, because a date like 03/08/1995 could mean either of two days.
 var birthdayLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2006年1月2日", "20060102"}
 
 func cleanBirthday(typed string) (string, error) {
@@ -118,9 +125,11 @@ func cleanBirthday(typed string) (string, error) {
 	}
 	for _, layout := range birthdayLayouts {
 		day, err := time.ParseInLocation(layout, typed, time.UTC)
-		if text := day.Format(time.DateOnly); err == nil && day.Year() >= firstBirthYear && text <= time.Now().Format(time.DateOnly) {
+		text := day.Format(time.DateOnly)
+		if err == nil && day.Year() >= firstBirthYear && text <= time.Now().Format(time.DateOnly) {
 			return text, nil
 		}
 	}
-	return "", fault.Field("birthday", "须是 %d 年至今的日期，如 1995-03-08", "must be a date from %d to today, written as in 1995-03-08", firstBirthYear)
+	return "", fault.Field("birthday", "须是 %d 年至今的日期，如 1995-03-08",
+		"must be a date from %d to today, written as in 1995-03-08", firstBirthYear)
 }

@@ -26,13 +26,13 @@ const (
 type Staff struct {
 	ID   ident.User
 	Role Role
-	// Shops are those a merchant works for. An admin needs none.
+	// Shops are those that a merchant works for. An admin has none, and may manage every shop.
 	Shops []int64
 
 	hasPassword bool
 }
 
-// MayManage fails with fault.ErrForbidden unless the shop is this person's to see and change.
+// MayManage fails with fault.ErrForbidden unless this person is an admin, or a merchant of the shop.
 func (s Staff) MayManage(shopID int64) error {
 	if s.Role == Admin || (s.Role == Merchant && slices.Contains(s.Shops, shopID)) {
 		return nil
@@ -51,7 +51,7 @@ type Roles struct {
 	cache *otter.Cache[ident.User, Staff]
 }
 
-// NewRoles makes the role directory.
+// NewRoles makes the service. Close must follow.
 func NewRoles(db *sqlx.DB) *Roles {
 	return &Roles{db: db, cache: otter.Must(&otter.Options[ident.User, Staff]{
 		MaximumSize:      roleCacheSize,
@@ -60,7 +60,7 @@ func NewRoles(db *sqlx.DB) *Roles {
 	})}
 }
 
-// Of returns a user's role. A user without a row, as load tests make them, is a shopper.
+// Of returns a user's role and shops. A user without a row, such as one that a load test made up, is a shopper.
 func (r *Roles) Of(ctx context.Context, userID ident.User) (Staff, error) {
 	return r.cache.Get(ctx, userID, otter.LoaderFunc[ident.User, Staff](r.load))
 }
@@ -79,7 +79,8 @@ func (r *Roles) load(ctx context.Context, userID ident.User) (Staff, error) {
 		FROM tb_user u LEFT JOIN tb_shop_staff s ON s.user_id = u.id WHERE u.id = ?`, userID)
 	staff := Staff{ID: userID, Role: Shopper}
 	for _, row := range rows {
-		staff.Role, staff.hasPassword = row.Role, isHash(row.Password)
+		staff.Role = row.Role
+		staff.hasPassword = isHash(row.Password)
 		if row.ShopID != 0 {
 			staff.Shops = append(staff.Shops, row.ShopID)
 		}

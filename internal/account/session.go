@@ -17,13 +17,13 @@ import (
 )
 
 const (
-	// SessionLifetime starts anew with each request that carries the token.
+	// SessionLifetime is how long a session lasts after the last request that carried its token.
 	SessionLifetime = 30 * time.Minute
 	maxTokenBytes   = 128
 )
 
-// Sessions are login tokens, kept in Redis as the course lays them out. Nothing is cached,
-// so a logout takes effect everywhere at once.
+// Sessions keeps login tokens in Redis, in the same keys as the course. Nothing is cached in memory, so a logout takes
+// effect on every instance at once.
 type Sessions struct {
 	redis   redis.UniversalClient
 	lookups *batch.Batcher[sessionLookup]
@@ -42,10 +42,10 @@ func NewSessions(client redis.UniversalClient) *Sessions {
 	return s
 }
 
-// SessionKey names the hash of a login, whose field "id" is the user's.
+// SessionKey names the hash that holds a session. Its field "id" is the id of the user.
 func SessionKey(token string) string { return "login:token:" + token }
 
-// MayBeToken is false for what is not worth looking up.
+// MayBeToken reports whether text could be a token at all, and so is worth looking up in Redis.
 func MayBeToken(token string) bool { return token != "" && len(token) <= maxTokenBytes }
 
 // Start logs user in and returns the token.
@@ -61,10 +61,10 @@ func (s *Sessions) Start(ctx context.Context, user User) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return token, s.enlist(ctx, user.ID, token)
+	return token, s.addToList(ctx, user.ID, token)
 }
 
-// UserID returns who holds token, and renews it. It fails with fault.ErrUnauthorized if nobody does.
+// UserID returns who holds token, and extends the session. It fails with fault.ErrUnauthorized if nobody does.
 func (s *Sessions) UserID(token string) (ident.User, error) {
 	if !MayBeToken(token) {
 		return 0, fault.ErrUnauthorized

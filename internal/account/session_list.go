@@ -14,15 +14,16 @@ import (
 	"snapup/lua"
 )
 
-// Each user's tokens are listed in a sorted set, by time of login. Requests renew only the session,
-// to stay cheap, so a sweep renews the lists and drops the tokens that have expired.
+// Each user's tokens are listed in a sorted set, scored by the time of login, so that a change of name or password can
+// reach all their sessions. To stay cheap, a request extends only its own session and not the list. Sweep extends the
+// lists instead, and removes the tokens that have expired.
 const (
 	// SweepInterval is how often Sweep should run.
 	SweepInterval     = time.Hour
 	listLifetime      = 24 * time.Hour
 	listPrefix        = "login:tokens-of:"
-	sweepTurnKey      = "login:sweep"
-	sweepPage         = 1000
+	sweepClaimKey     = "login:sweep"
+	keysPerScan       = 1000
 	maxSessionsOfUser = 1000
 )
 
@@ -30,9 +31,10 @@ var renameScript = lua.Script("session_rename")
 
 func listKey(userID ident.User) string { return listPrefix + userID.String() }
 
-// enlist adds a new session to its user's list, and ends the oldest past the limit.
-func (s *Sessions) enlist(ctx context.Context, userID ident.User, token string) error {
-	pipe, key := s.redis.TxPipeline(), listKey(userID)
+// addToList adds a new session to its user's list. If the user then has too many sessions, it ends the oldest.
+func (s *Sessions) addToList(ctx context.Context, userID ident.User, token string) error {
+	key := listKey(userID)
+	pipe := s.redis.TxPipeline()
 	pipe.ZAdd(ctx, key, redis.Z{Score: float64(time.Now().UnixMicro()), Member: token})
 	pipe.Expire(ctx, key, listLifetime)
 	surplus := pipe.ZRange(ctx, key, 0, -maxSessionsOfUser-1)
@@ -52,7 +54,7 @@ func (s *Sessions) End(ctx context.Context, userID ident.User, tokens ...string)
 		pipe.Del(ctx, SessionKey(token))
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
-		return err // the tokens stay listed, for the next attempt to find
+		return err // the tokens stay in the list, so that a retry finds them
 	}
 	return s.redis.ZRem(ctx, listKey(userID), tokens).Err()
 }
@@ -65,7 +67,8 @@ func (s *Sessions) endOthers(ctx context.Context, userID ident.User, kept string
 	return s.End(ctx, userID, slices.DeleteFunc(tokens, func(token string) bool { return token == kept })...)
 }
 
-// rename shows the user's new name and picture in all their sessions. current may be one that a tool wrote, and so unlisted.
+// rename writes the user's new nickname and picture to all their sessions. The token of the current request is passed
+// too, because a session that a load test wrote straight to Redis is in no list.
 func (s *Sessions) rename(ctx context.Context, user User, current string) error {
 	tokens, err := s.redis.ZRange(ctx, listKey(user.ID), 0, -1).Result()
 	if err != nil {
@@ -91,25 +94,32 @@ func (s *Sessions) user(ctx context.Context, token string) (User, error) {
 	return User{ID: ident.User(id), NickName: fields["nickName"], Icon: fields["icon"]}, nil
 }
 
-// Sweep tends every user's list, unless another instance has just done so.
+// Sweep extends every user's list of tokens and removes the expired ones from it. It does nothing if any instance has
+// begun a sweep within the last half interval.
 func (s *Sessions) Sweep(ctx context.Context) error {
-	if myTurn, err := s.redis.SetNX(ctx, sweepTurnKey, 1, SweepInterval/2).Result(); err != nil || !myTurn {
+	claimed, err := s.redis.SetNX(ctx, sweepClaimKey, 1, SweepInterval/2).Result()
+	if err != nil || !claimed {
 		return err
 	}
 	return redisx.EachMaster(ctx, s.redis, func(ctx context.Context, master *redis.Client) error {
-		for cursor := uint64(0); ; {
-			lists, next, err := master.Scan(ctx, cursor, listPrefix+"*", sweepPage).Result()
-			if err == nil {
-				err = s.tend(ctx, lists)
-			}
-			if cursor = next; err != nil || cursor == 0 {
+		var cursor uint64
+		for {
+			lists, next, err := master.Scan(ctx, cursor, listPrefix+"*", keysPerScan).Result()
+			if err != nil {
 				return err
 			}
+			if err := s.sweepLists(ctx, lists); err != nil {
+				return err
+			}
+			if next == 0 {
+				return nil
+			}
+			cursor = next
 		}
 	})
 }
 
-func (s *Sessions) tend(ctx context.Context, lists []string) error {
+func (s *Sessions) sweepLists(ctx context.Context, lists []string) error {
 	pipe := s.redis.Pipeline()
 	tokens := map[string]*redis.StringSliceCmd{}
 	for _, list := range lists {

@@ -40,21 +40,24 @@ type Member struct {
 // which callers pass in because package shop imports this one.
 type ShopFinder func(ctx context.Context, db sqlx.QueryerContext, ids []int64) ([]int64, error)
 
-var errLastAdmin = fault.New(fault.WrongState, "这是唯一的管理员，请先任命另一位", "This is the only admin; appoint another first")
+var errLastAdmin = fault.New(fault.WrongState, "这是唯一的管理员，请先任命另一位",
+	"This is the only admin; appoint another first")
 
-// Appoint sets a person's role and shops. Every instance follows within a second.
+// Appoint sets a person's role and shops. The change takes effect on every instance within a second.
 func Appoint(ctx context.Context, db *sqlx.DB, findShops ShopFinder, change Appointment) (User, error) {
 	if err := change.clean(); err != nil {
 		return User{}, err
 	}
-	var person record
+	var person userRow
 	err := mysqlx.InTx(ctx, db, func(tx *sqlx.Tx) (err error) {
-		// Locking every admin keeps two of them from demoting each other at once.
+		// Locking every admin keeps the last two from demoting each other at the same moment.
 		var admins []ident.User
-		if err := tx.SelectContext(ctx, &admins, `SELECT id FROM tb_user WHERE role = 'admin' FOR UPDATE`); err != nil {
+		err = tx.SelectContext(ctx, &admins, `SELECT id FROM tb_user WHERE role = 'admin' FOR UPDATE`)
+		if err != nil {
 			return err
 		}
-		if person, err = change.lockPerson(ctx, tx); err != nil {
+		person, err = change.lockPerson(ctx, tx)
+		if err != nil {
 			return err
 		}
 		role := cmp.Or(change.Role, person.Role)
@@ -69,7 +72,7 @@ func Appoint(ctx context.Context, db *sqlx.DB, findShops ShopFinder, change Appo
 	return person.User, err
 }
 
-// Appoint is the function of that name, with effect on this instance at once.
+// Appoint calls the function Appoint, and makes the change take effect on this instance at once.
 func (a *Accounts) Appoint(ctx context.Context, change Appointment) (User, error) {
 	user, err := Appoint(ctx, a.deps.DB, a.deps.FindShops, change)
 	a.deps.Roles.cache.Invalidate(user.ID)
@@ -91,16 +94,16 @@ func (a *Appointment) clean() (err error) {
 	return err
 }
 
-func (a *Appointment) lockPerson(ctx context.Context, tx *sqlx.Tx) (record, error) {
+func (a *Appointment) lockPerson(ctx context.Context, tx *sqlx.Tx) (userRow, error) {
 	id := a.UserID
 	if id == 0 {
-		person, err := register(ctx, tx, a.Phone)
+		person, err := findOrCreateUser(ctx, tx, a.Phone)
 		if err != nil {
 			return person, err
 		}
 		id = person.ID
 	}
-	return findRecord(ctx, tx, `id = ? FOR UPDATE`, id)
+	return findUser(ctx, tx, `id = ? FOR UPDATE`, id)
 }
 
 // assignShops replaces the shops that a user works for. A merchant keeps theirs if shopIDs is nil.
@@ -148,19 +151,23 @@ func (a *Accounts) Members(ctx context.Context, current int) ([]Member, error) {
 		return nil, err
 	}
 	var rows []struct {
-		record
+		userRow
 		ShopID int64 `db:"shop_id"`
 	}
 	err = a.deps.DB.SelectContext(ctx, &rows, `
 		SELECT `+userColumns+`, phone, role, COALESCE(shop_id, 0) AS shop_id
-		FROM (SELECT id FROM tb_user WHERE role IN ('admin', 'merchant') ORDER BY role DESC, id DESC LIMIT ? OFFSET ?) page
-		JOIN tb_user USING (id) LEFT JOIN tb_shop_staff ON user_id = id ORDER BY role DESC, id DESC, shop_id`, membersPageSize, offset)
+		FROM (
+			SELECT id FROM tb_user WHERE role IN ('admin', 'merchant') ORDER BY role DESC, id DESC LIMIT ? OFFSET ?
+		) page
+		JOIN tb_user USING (id) LEFT JOIN tb_shop_staff ON user_id = id
+		ORDER BY role DESC, id DESC, shop_id`, membersPageSize, offset)
 	var members []Member
 	for i, row := range rows {
 		if i == 0 || rows[i-1].ID != row.ID {
 			members = append(members, Member{row.ID, row.NickName, MaskPhone(row.Phone), row.Role, []int64{}})
 		}
-		if member := &members[len(members)-1]; row.ShopID != 0 {
+		if row.ShopID != 0 {
+			member := &members[len(members)-1]
 			member.ShopIDs = append(member.ShopIDs, row.ShopID)
 		}
 	}

@@ -40,10 +40,15 @@ func TestAppointingStaff(t *testing.T) {
 		t.Error("a refused appointment made an account")
 	}
 
-	user := apptest.Data[account.User](appoint(fields{"phone": "138-1234-5678", "role": " Merchant", "shopIds": append(shops, shops[0])}))
+	user := apptest.Data[account.User](appoint(fields{
+		"phone": "138-1234-5678", "role": " Merchant", "shopIds": append(shops, shops[0]),
+	}))
 	appoint(fields{"userId": user.ID, "role": "merchant"}).OK()
 	want := []account.Member{
-		{ID: admin.ID, NickName: me(api, admin).NickName, Phone: account.MaskPhone(admin.Phone), Role: account.Admin, ShopIDs: []int64{}},
+		{
+			ID: admin.ID, NickName: me(api, admin).NickName, Phone: account.MaskPhone(admin.Phone), Role: account.Admin,
+			ShopIDs: []int64{},
+		},
 		{ID: user.ID, NickName: user.NickName, Phone: "138****5678", Role: account.Merchant, ShopIDs: shops},
 	}
 	if diff := cmp.Diff(want, apptest.Data[[]account.Member](api.Call(admin, "GET /admin/staff", nil))); diff != "" {
@@ -52,7 +57,8 @@ func TestAppointingStaff(t *testing.T) {
 	for range 50 {
 		stack.Person(account.Merchant, shops...)
 	}
-	if last := apptest.Data[[]account.Member](api.Call(admin, "GET /admin/staff?current=2", nil)); len(last) != 2 || last[1].ID != user.ID {
+	last := apptest.Data[[]account.Member](api.Call(admin, "GET /admin/staff?current=2", nil))
+	if len(last) != 2 || last[1].ID != user.ID {
 		t.Errorf("the second page is %+v", last)
 	}
 	merchant := logIn(t, api, phone)
@@ -73,7 +79,8 @@ func TestRacingAppointmentsMakeOneAccountAndLeaveOneAdmin(t *testing.T) {
 	var running sync.WaitGroup
 	for range 10 {
 		running.Go(func() {
-			if _, err := account.Appoint(t.Context(), stack.DB, shop.ExistingIDs, account.Appointment{Phone: phone}); err != nil {
+			_, err := account.Appoint(t.Context(), stack.DB, shop.ExistingIDs, account.Appointment{Phone: phone})
+			if err != nil {
 				t.Error(err)
 			}
 		})
@@ -82,9 +89,12 @@ func TestRacingAppointmentsMakeOneAccountAndLeaveOneAdmin(t *testing.T) {
 	if users := stack.Number(`SELECT COUNT(*) FROM tb_user`); users != 1 {
 		t.Errorf("one phone has %d accounts", users)
 	}
-	for _, admin := range []apptest.Person{stack.Person(account.Admin), stack.Person(account.Admin), stack.Person(account.Admin)} {
+	for _, admin := range []apptest.Person{
+		stack.Person(account.Admin), stack.Person(account.Admin), stack.Person(account.Admin),
+	} {
 		running.Go(func() {
-			_, _ = account.Appoint(t.Context(), stack.DB, shop.ExistingIDs, account.Appointment{UserID: admin.ID, Role: account.Shopper})
+			_, _ = account.Appoint(t.Context(), stack.DB, shop.ExistingIDs,
+				account.Appointment{UserID: admin.ID, Role: account.Shopper})
 		})
 	}
 	running.Wait()
@@ -97,7 +107,8 @@ func TestTokenCommand(t *testing.T) {
 	t.Parallel()
 	stores := config.Stores{RedisURL: testkit.Redis(t).URL(), MySQLDSN: testkit.MySQLDSN(t)}
 	run := func(args ...string) (string, error) {
-		command := exec.CommandContext(t.Context(), filepath.Join(testkit.Binaries(t), "snapup"), append([]string{"token"}, args...)...)
+		command := exec.CommandContext(t.Context(), filepath.Join(testkit.Binaries(t), "snapup"),
+			append([]string{"token"}, args...)...)
 		command.Env = append(os.Environ(), "SNAPUP_REDIS_URL="+stores.RedisURL, "SNAPUP_MYSQL_DSN="+stores.MySQLDSN)
 		output, err := command.CombinedOutput()
 		return string(output), err
@@ -113,7 +124,8 @@ func TestTokenCommand(t *testing.T) {
 	if got := me(apptest.On(t, stores).StartAPI(), apptest.Person{Token: token}); got.Role != account.Admin {
 		t.Errorf("the role did not stay: %+v", got)
 	}
-	if output, err := run("--phone", "13700000001", "--role", "merchant", "--shop", "9"); err == nil || !strings.Contains(output, "no shop 9") {
+	output, err := run("--phone", "13700000001", "--role", "merchant", "--shop", "9")
+	if err == nil || !strings.Contains(output, "no shop 9") {
 		t.Errorf("an unknown shop: %q, %v", output, err)
 	}
 }

@@ -41,6 +41,18 @@ func UsersByID(ctx context.Context, db sqlx.QueryerContext, ids []ident.User) (m
 	return users, err
 }
 
+// UsersInOrder returns the users in the order of ids, leaving out ids without an account.
+func UsersInOrder(ctx context.Context, db sqlx.QueryerContext, ids []ident.User) ([]User, error) {
+	byID, err := UsersByID(ctx, db, ids)
+	var users []User
+	for _, id := range ids {
+		if user, known := byID[id]; known {
+			users = append(users, user)
+		}
+	}
+	return users, err
+}
+
 // Contact is what staff may see of a buyer.
 type Contact struct {
 	NickName    string
@@ -53,7 +65,7 @@ func ContactsByID(ctx context.Context, db sqlx.QueryerContext, ids []ident.User)
 	if len(ids) == 0 {
 		return contacts, nil
 	}
-	var rows []record
+	var rows []userRow
 	err := mysqlx.SelectIn(ctx, db, &rows, `SELECT `+userColumns+`, phone FROM tb_user WHERE id IN (?)`, ids)
 	for _, row := range rows {
 		contacts[row.ID] = Contact{NickName: row.NickName, MaskedPhone: MaskPhone(row.Phone)}
@@ -62,23 +74,23 @@ func ContactsByID(ctx context.Context, db sqlx.QueryerContext, ids []ident.User)
 }
 
 // LockUser locks a user's row until tx ends, so that transactions on behalf of one user run one at a time.
-// A user without a row, as load tests make them, is no error, and nothing is locked.
+// A user without a row, such as one that a load test made up, is no error, and locks nothing.
 func LockUser(ctx context.Context, tx *sqlx.Tx, id ident.User) error {
 	var locked []ident.User
 	return tx.SelectContext(ctx, &locked, `SELECT id FROM tb_user WHERE id = ? FOR UPDATE`, id)
 }
 
-// record is a user's row. It never leaves this package.
-type record struct {
+// userRow is a user's row with its private columns. It never leaves this package.
+type userRow struct {
 	User
 	Phone    string `db:"phone"`
 	Password string `db:"password"`
 	Role     Role   `db:"role"`
 }
 
-// findRecord fails with ErrNoUser when no row meets the condition.
-func findRecord(ctx context.Context, db sqlx.QueryerContext, condition string, value any) (record, error) {
-	var row record
+// findUser fails with ErrNoUser when no row meets the condition.
+func findUser(ctx context.Context, db sqlx.QueryerContext, condition string, value any) (userRow, error) {
+	var row userRow
 	err := sqlx.GetContext(ctx, db, &row,
 		`SELECT `+userColumns+`, phone, COALESCE(password, '') AS password, role FROM tb_user WHERE `+condition, value)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -87,15 +99,16 @@ func findRecord(ctx context.Context, db sqlx.QueryerContext, condition string, v
 	return row, err
 }
 
-// register returns the account of a normalised phone, making it if there is none.
-func register(ctx context.Context, db sqlx.ExtContext, phone string) (record, error) {
-	if row, err := findRecord(ctx, db, `phone = ?`, phone); !errors.Is(err, ErrNoUser) {
+// findOrCreateUser returns the account of a normalised phone, making it if there is none.
+func findOrCreateUser(ctx context.Context, db sqlx.ExtContext, phone string) (userRow, error) {
+	if row, err := findUser(ctx, db, `phone = ?`, phone); !errors.Is(err, ErrNoUser) {
 		return row, err
 	}
 	nickName := "user_" + strings.ToLower(rand.Text()[:10])
 	_, err := db.ExecContext(ctx, `INSERT INTO tb_user (phone, nick_name) VALUES (?, ?)`, phone, nickName)
-	if err != nil && !mysqlx.IsDuplicate(err) { // a duplicate is another first login, made at the same moment
-		return record{}, err
+	// A duplicate means that another login of this phone has just created the account.
+	if err != nil && !mysqlx.IsDuplicate(err) {
+		return userRow{}, err
 	}
-	return findRecord(ctx, db, `phone = ?`, phone)
+	return findUser(ctx, db, `phone = ?`, phone)
 }

@@ -52,13 +52,18 @@ func tencentAuthorization(r *http.Request, body []byte, id, key, service, signed
 	scope := date + "/" + service + "/tc3_request"
 	signature := mac(mac(mac(mac([]byte("TC3"+key), date), service), "tc3_request"),
 		fmt.Sprintf("TC3-HMAC-SHA256\n%d\n%s\n%x", seconds, scope, sha256.Sum256([]byte(canonical))))
-	return fmt.Sprintf("TC3-HMAC-SHA256 Credential=%s/%s, SignedHeaders=%s, Signature=%x", id, scope, signedHeaders, signature)
+	return fmt.Sprintf("TC3-HMAC-SHA256 Credential=%s/%s, SignedHeaders=%s, Signature=%x",
+		id, scope, signedHeaders, signature)
 }
 
 func TestTheCheckerReproducesTencentsWorkedExample(t *testing.T) {
 	r := httptest.NewRequest(http.MethodPost, "https://cvm.tencentcloudapi.com/", nil)
-	r.Header = http.Header{"Content-Type": {"application/json; charset=utf-8"}, "X-Tc-Action": {"DescribeInstances"}, "X-Tc-Timestamp": {"1551113065"}}
-	body := `{"Limit": 1, "Filters": [{"Values": ["` + strings.Trim(strconv.QuoteToASCII("未命名"), `"`) + `"], "Name": "instance-name"}]}`
+	r.Header = http.Header{
+		"Content-Type": {"application/json; charset=utf-8"}, "X-Tc-Action": {"DescribeInstances"},
+		"X-Tc-Timestamp": {"1551113065"},
+	}
+	body := `{"Limit": 1, "Filters": [{"Values": ["` + strings.Trim(strconv.QuoteToASCII("未命名"), `"`) +
+		`"], "Name": "instance-name"}]}`
 	got := tencentAuthorization(r, []byte(body), "id", strings.Repeat("*", 32), "cvm", "content-type;host;x-tc-action")
 	if !strings.HasSuffix(got, "=10b1a37a7301a02ca19a647ad722d5e43b4b3cff309d421d85b46093f6ab6c4f") {
 		t.Error(got)
@@ -71,12 +76,15 @@ func tencentServer(t *testing.T, statuses string) *httptest.Server {
 		body, _ := io.ReadAll(r.Body)
 		given := r.Header.Get("Authorization")
 		names := signed.FindStringSubmatch(given)
-		if names == nil || given != tencentAuthorization(r, body, "test-id", "test-key", "sms", names[1]) || !isRecent(r.Header.Get("X-TC-Timestamp")) {
-			_, _ = io.WriteString(w, `{"Response": {"Error": {"Code": "AuthFailure.SignatureFailure", "Message": "no"}, "RequestId": "1"}}`)
+		if names == nil || given != tencentAuthorization(r, body, "test-id", "test-key", "sms", names[1]) ||
+			!isRecent(r.Header.Get("X-TC-Timestamp")) {
+			_, _ = io.WriteString(w,
+				`{"Response": {"Error": {"Code": "AuthFailure.SignatureFailure", "Message": "no"}, "RequestId": "1"}}`)
 			return
 		}
 		got := map[string]any{"call": strings.Join([]string{
-			r.Method, r.URL.Path, r.Header.Get("Content-Type"), r.Header.Get("X-TC-Action"), r.Header.Get("X-TC-Version"), r.Header.Get("X-TC-Region"),
+			r.Method, r.URL.Path, r.Header.Get("Content-Type"), r.Header.Get("X-TC-Action"),
+			r.Header.Get("X-TC-Version"), r.Header.Get("X-TC-Region"),
 		}, " ")}
 		_ = json.Unmarshal(body, &got)
 		if diff := cmp.Diff(map[string]any{
@@ -98,7 +106,8 @@ func expect(t *testing.T, settings sms.Settings, wantError string) {
 	if err == nil {
 		err = sender.Send(t.Context(), phone, code)
 	}
-	if (err == nil) != (wantError == "") || !strings.Contains(fmt.Sprint(err), wantError) || strings.Contains(fmt.Sprint(err), "hush") {
+	if (err == nil) != (wantError == "") || !strings.Contains(fmt.Sprint(err), wantError) ||
+		strings.Contains(fmt.Sprint(err), "hush") {
 		t.Errorf("want error %q, got %v", wantError, err)
 	}
 }
@@ -112,7 +121,9 @@ func TestTencent(t *testing.T) {
 		{"", ``, "--sms=tencent also needs --sms-tencent-secret-key"},
 	} {
 		s := config.Defaults[sms.Settings]()
-		s.SMS, s.TencentURL, s.TencentSecretID, s.TencentSecretKey = "tencent", tencentServer(t, c.statuses).URL, "test-id", c.key
+		s.SMS, s.TencentURL = "tencent", tencentServer(t, c.statuses).URL
+		s.TencentSecretID, s.TencentSecretKey =
+			"test-id", c.key
 		s.TencentAppID, s.TencentSignName, s.TencentTemplate = "1400000000", "拾光", "42"
 		expect(t, s, c.wantError)
 	}
@@ -121,7 +132,8 @@ func TestTencent(t *testing.T) {
 func TestWebhook(t *testing.T) {
 	key := bytes.Repeat([]byte{7}, 32)
 	secret := "whsec_" + base64.StdEncoding.EncodeToString(key)
-	payload := regexp.MustCompile(`^{"data":{"code":"012345","phone":"\+8613812345678"},"timestamp":"[\dT:.-]+Z","type":"login.code"}$`)
+	payload := regexp.MustCompile(`^{"data":{"code":"012345","phone":"\+8613812345678"},` +
+		`"timestamp":"[\dT:.-]+Z","type":"login.code"}$`)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		id, sent := r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp")

@@ -18,8 +18,13 @@ type tencent struct {
 }
 
 func newTencent(s Settings) (Sender, error) {
-	err := requireFlags("tencent", [2]string{"secret-id", s.TencentSecretID}, [2]string{"secret-key", s.TencentSecretKey},
-		[2]string{"app-id", s.TencentAppID}, [2]string{"sign-name", s.TencentSignName}, [2]string{"template", s.TencentTemplate})
+	err := requireFlags("tencent",
+		[2]string{"secret-id", s.TencentSecretID},
+		[2]string{"secret-key", s.TencentSecretKey},
+		[2]string{"app-id", s.TencentAppID},
+		[2]string{"sign-name", s.TencentSignName},
+		[2]string{"template", s.TencentTemplate},
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +34,8 @@ func newTencent(s Settings) (Sender, error) {
 	}
 	options := profile.NewClientProfile()
 	options.HttpProfile.Scheme, options.HttpProfile.Endpoint = endpoint.Scheme, endpoint.Host
-	return &tencent{common.NewCommonClient(common.NewCredential(s.TencentSecretID, s.TencentSecretKey), s.TencentRegion, options), s}, nil
+	credential := common.NewCredential(s.TencentSecretID, s.TencentSecretKey)
+	return &tencent{common.NewCommonClient(credential, s.TencentRegion, options), s}, nil
 }
 
 type sendSmsResponse struct {
@@ -56,7 +62,7 @@ func (t *tencent) Send(ctx context.Context, phone, code string) error {
 	if err := t.client.Send(request, &answer); err != nil {
 		return err
 	}
-	// A call that succeeds as a whole still reports each number's outcome.
+	// The call can succeed although the message was refused, so the status of the number must be checked too.
 	statuses := answer.Response.SendStatusSet
 	if len(statuses) == 0 {
 		return errors.New("the answer from Tencent Cloud has no send status")

@@ -27,7 +27,8 @@ type webhook struct {
 }
 
 func newWebhook(s Settings) (Sender, error) {
-	if err := requireFlags("webhook", [2]string{"url", s.WebhookURL}, [2]string{"secret", s.WebhookSecret}); err != nil {
+	err := requireFlags("webhook", [2]string{"url", s.WebhookURL}, [2]string{"secret", s.WebhookSecret})
+	if err != nil {
 		return nil, err
 	}
 	endpoint, err := input.Endpoint("--sms-webhook-url", s.WebhookURL)
@@ -36,18 +37,22 @@ func newWebhook(s Settings) (Sender, error) {
 	}
 	secret, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(s.WebhookSecret), "whsec_"))
 	if err != nil || len(secret) < minSecretBytes {
-		return nil, fmt.Errorf("--sms-webhook-secret must hold %d or more bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)", minSecretBytes)
+		return nil, fmt.Errorf("--sms-webhook-secret must hold %d or more bytes in base64; "+
+			"make one with: echo whsec_$(openssl rand -base64 32)", minSecretBytes)
 	}
 	signer, err := webhooks.NewWebhookRaw(secret)
 	// Following a redirect would hand the code to an address that the operator never named.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &webhook{endpoint.String(), signer, http.Client{CheckRedirect: stay}}, err
+	refuseRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &webhook{endpoint.String(), signer, http.Client{CheckRedirect: refuseRedirect}}, err
 }
 
 func (w *webhook) Send(ctx context.Context, phone, code string) error {
-	id, now := "msg_"+rand.Text(), time.Now()
+	id := "msg_" + rand.Text()
+	now := time.Now()
 	payload, err := json.Marshal(map[string]any{
-		"type": "login.code", "timestamp": now.UTC(), "data": map[string]string{"phone": international(phone), "code": code},
+		"type":      "login.code",
+		"timestamp": now.UTC(),
+		"data":      map[string]string{"phone": international(phone), "code": code},
 	})
 	if err != nil {
 		return err
@@ -66,7 +71,8 @@ func (w *webhook) Send(ctx context.Context, phone, code string) error {
 	request.Header.Set(webhooks.HeaderWebhookSignature, signature)
 	response, err := w.client.Do(request)
 	if err != nil {
-		return fmt.Errorf("calling the SMS webhook: %w", errors.Unwrap(err)) // the wrapper would print a key in the URL
+		// The outer error quotes the URL, which may hold a secret.
+		return fmt.Errorf("calling the SMS webhook: %w", errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {

@@ -17,11 +17,11 @@ const maxDetailLength = 2000
 
 var (
 	secretName = regexp.MustCompile(`(?i)code|password|secret|token|key`)
-	// phoneInText takes whole runs of digits, so that it never matches inside an order's id.
+	// phoneInText matches only a whole run of digits, so that it never finds a phone number inside an order id.
 	phoneInText = regexp.MustCompile(`\b(?:(?:00)?86[ -]?)?1\d\d[ -]?\d{4}[ -]?\d{4}\b`)
 )
 
-// Detail writes a request's query and body as name=value pairs that are safe to keep.
+// Detail formats a request's query and body as name=value pairs, with secrets removed and phone numbers masked.
 func Detail(query url.Values, body any) string {
 	fields := map[string]any{}
 	if encoded, err := json.Marshal(body); err == nil && bytes.HasPrefix(encoded, []byte("{")) {

@@ -15,10 +15,10 @@ import (
 
 const pageSize = 20
 
-// The results that are not refusals.
+// These are the results of an action that was not refused. A refused one has the code of its refusal.
 const (
 	OK fault.Code = "ok"
-	// Unknown stays if the API died during the action.
+	// Unknown is written before an action runs, and remains if the API dies before it can write the result.
 	Unknown fault.Code = "unknown"
 )
 
@@ -37,13 +37,15 @@ type Entry struct {
 // Log is the table of entries.
 type Log struct{ DB *sqlx.DB }
 
-// Save adds an entry and gives it its id, or completes one that has an id.
+// Save inserts an entry and sets its ID. If the entry has an ID already, Save updates its subject and result.
 func (l Log) Save(ctx context.Context, e *Entry) error {
 	if e.ID != 0 {
-		_, err := l.DB.ExecContext(ctx, `UPDATE tb_staff_log SET subject = ?, result = ? WHERE id = ?`, e.Subject, e.Result, e.ID)
+		_, err := l.DB.ExecContext(ctx, `
+			UPDATE tb_staff_log SET subject = ?, result = ? WHERE id = ?`, e.Subject, e.Result, e.ID)
 		return err
 	}
-	result, err := l.DB.ExecContext(ctx, `INSERT INTO tb_staff_log (user_id, action, detail, result) VALUES (?, LEFT(?, 255), ?, ?)`,
+	result, err := l.DB.ExecContext(ctx, `
+		INSERT INTO tb_staff_log (user_id, action, detail, result) VALUES (?, LEFT(?, 255), ?, ?)`,
 		e.UserID, e.Action, e.Detail, e.Result)
 	if err == nil {
 		e.ID, err = result.LastInsertId()

@@ -19,7 +19,9 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 func TestEveryStaffActionIsLogged(t *testing.T) {
 	stack := apptest.New(t)
 	api, shop := stack.StartAPI(apptest.Dev), stack.Shop()
-	admin, merchant, buyer := stack.Person(account.Admin), stack.Person(account.Merchant, shop), stack.Person(account.Shopper)
+	admin := stack.Person(account.Admin)
+	merchant := stack.Person(account.Merchant, shop)
+	buyer := stack.Person(account.Shopper)
 	voucher := apptest.Data[int64](api.Call(admin, "POST /voucher/seckill", apptest.SaleBody(shop, 1)))
 	id := api.Win(buyer, voucher)
 	code := api.PayDemo(buyer, id).RedeemCode
@@ -38,7 +40,8 @@ func TestEveryStaffActionIsLogged(t *testing.T) {
 		lines = append(lines, fmt.Sprintf("%s|%s|%s|%s", e.Action, e.Detail, e.Subject, e.Result))
 	}
 	want := []string{
-		fmt.Sprintf(`GET /admin/orders/export|shopId="%d"||ok`, shop), "PUT /admin/staff|||forbidden", "POST /admin/redeem|||invalid",
+		fmt.Sprintf(`GET /admin/orders/export|shopId="%d"||ok`, shop), "PUT /admin/staff|||forbidden",
+		"POST /admin/redeem|||invalid",
 		"POST /admin/redeem|code=***||wrong_state", fmt.Sprintf("POST /admin/redeem|code=***|%d|ok", id),
 	}
 	if !slices.Equal(lines, want) {

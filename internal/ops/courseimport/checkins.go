@@ -14,12 +14,16 @@ import (
 	"snapup/internal/platform/ident"
 )
 
-// The two spellings of a month's bitmap.
+// checkInKeys match the two ways in which versions of the course name a month's bitmap.
 var checkInKeys = []*regexp.Regexp{
 	regexp.MustCompile(`^sign:(?P<user>\d+):(?P<year>2[01]\d\d)(?P<month>\d\d)$`),
 	regexp.MustCompile(`^sign:(?P<year>2[01]\d\d):(?P<month>\d\d):(?P<user>\d+)$`),
 }
 
+// maxYear is the last year that MySQL's YEAR type holds.
+const maxYear = 2155
+
+// bitmap is a key of the course that holds one user's check-ins of one month.
 type bitmap struct {
 	key    string
 	userID ident.User
@@ -32,7 +36,8 @@ func parseBitmapKey(key string) (bitmap, bool) {
 			part := func(name string) string { return parts[spelling.SubexpIndex(name)] }
 			userID, userErr := strconv.ParseInt(part("user"), 10, 64)
 			month, monthErr := time.Parse("200601", part("year")+part("month"))
-			return bitmap{key, ident.User(userID), month}, userErr == nil && monthErr == nil && month.Year() <= 2155 // the last YEAR
+			valid := userErr == nil && monthErr == nil && month.Year() <= maxYear
+			return bitmap{key, ident.User(userID), month}, valid
 		}
 	}
 	return bitmap{}, false
@@ -47,7 +52,7 @@ func (im Importer) importCheckIns(ctx context.Context, keys []string, report *Re
 			report.skip(key, "it is neither sign:{user}:{yyyyMM} nor sign:{yyyy}:{MM}:{user}")
 		}
 	}
-	// A user's bitmaps stay together, so that a day in both spellings is seen to be one.
+	// All bitmaps of a user go in one chunk, so that a day which is under both kinds of key is counted once.
 	for userIDs := range slices.Chunk(slices.Sorted(maps.Keys(byUser)), chunkSize/10) {
 		users, err := account.UsersByID(ctx, im.DB, userIDs)
 		if err != nil {
@@ -74,7 +79,9 @@ func (im Importer) importCheckIns(ctx context.Context, keys []string, report *Re
 	return nil
 }
 
-func (im Importer) readBitmaps(ctx context.Context, bitmaps []bitmap, report *Report) (days []account.CheckInDay, err error) {
+func (im Importer) readBitmaps(
+	ctx context.Context, bitmaps []bitmap, report *Report,
+) (days []account.CheckInDay, err error) {
 	pipe := im.Redis.Pipeline()
 	replies := make([]*redis.IntSliceCmd, len(bitmaps))
 	for i, b := range bitmaps {
@@ -86,11 +93,13 @@ func (im Importer) readBitmaps(ctx context.Context, bitmaps []bitmap, report *Re
 		if redis.HasErrorPrefix(err, "WRONGTYPE") {
 			report.skip(b.key, "it is not a bitmap")
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		for bit := range 32 {
-			switch day := b.month.AddDate(0, 0, bit); {
+			day := b.month.AddDate(0, 0, bit)
+			switch {
 			case fields[0]&(1<<(31-bit)) == 0:
 			case day.Month() != b.month.Month():
 				report.skip(b.key, "the month has no day %d", bit+1)
@@ -102,19 +111,22 @@ func (im Importer) readBitmaps(ctx context.Context, bitmaps []bitmap, report *Re
 	return days, nil
 }
 
-func (im Importer) storeCheckIns(ctx context.Context, userIDs []ident.User, days []account.CheckInDay, report *Report) error {
+func (im Importer) storeCheckIns(
+	ctx context.Context, userIDs []ident.User, days []account.CheckInDay, report *Report,
+) error {
 	stored, err := account.CheckInsOf(ctx, im.DB, userIDs)
 	if err != nil {
 		return err
 	}
-	known := map[account.CheckInDay]bool{} // both sources give midnight in UTC
+	known := map[account.CheckInDay]bool{} // days compare equal, since both sources date them midnight UTC
 	for _, day := range stored {
 		known[day] = true
 	}
 	var fresh []account.CheckInDay
 	for _, day := range days {
 		if !known[day] {
-			known[day], fresh = true, append(fresh, day)
+			known[day] = true
+			fresh = append(fresh, day)
 		}
 	}
 	report.CheckIns.Imported += len(fresh)
@@ -123,7 +135,7 @@ func (im Importer) storeCheckIns(ctx context.Context, userIDs []ident.User, days
 		return nil
 	}
 	for chunk := range slices.Chunk(fresh, chunkSize) {
-		if err := im.CheckIns.Record(ctx, chunk); err != nil {
+		if err := im.CheckIns.Import(ctx, chunk); err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,8 @@ func (in installation) rows(query string, args ...any) (lines []string) {
 		apptest.Must(in.t, err)
 		texts := make([]string, len(values))
 		for i, value := range values {
-			if texts[i] = fmt.Sprint(value); value == nil {
+			texts[i] = fmt.Sprint(value)
+			if value == nil {
 				texts[i] = "NULL"
 			} else if bytes, isText := value.([]byte); isText {
 				texts[i] = string(bytes)

@@ -39,7 +39,7 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Tally counts what Redis holds of one kind, apart from what was skipped.
+// Tally counts the likes or the check-ins found in Redis. Those that were skipped are not included.
 type Tally struct {
 	Imported int `json:"imported"`
 	Known    int `json:"alreadyKnown"`
@@ -62,10 +62,11 @@ func (im Importer) Run(ctx context.Context) (Report, error) {
 	if schemaErr != nil && (!im.DryRun || !errors.Is(schemaErr, mysqlx.ErrOldSchema)) {
 		return report, schemaErr
 	}
-	var err error
-	if report.Findings, err = Inspect(ctx, im.DB); err != nil {
+	findings, err := Inspect(ctx, im.DB)
+	if err != nil {
 		return report, err
 	}
+	report.Findings = findings
 	keys, err := im.keys(ctx, likesPrefix+"*")
 	if err != nil {
 		return report, err
@@ -75,7 +76,8 @@ func (im Importer) Run(ctx context.Context) (Report, error) {
 			return report, fmt.Errorf("importing %s: %w", key, err)
 		}
 	}
-	if keys, err = im.keys(ctx, "sign:*"); err != nil {
+	keys, err = im.keys(ctx, "sign:*")
+	if err != nil {
 		return report, err
 	}
 	return report, im.importCheckIns(ctx, keys, &report)
@@ -109,7 +111,8 @@ func (r Report) Print(out io.Writer) error {
 		fmt.Fprintf(&text, "skipped in %q: %s\n", skipped.Key, skipped.Reason)
 	}
 	for _, found := range r.Findings {
-		fmt.Fprintf(&text, "\n%s: %s\n  %s %s\n", found.Kind, found.Detail, found.Table, strings.Join(found.IDs, ", "))
+		fmt.Fprintf(&text, "\n%s: %s\n  %s %s\n",
+			found.Kind, found.Detail, found.Table, strings.Join(found.IDs, ", "))
 	}
 	if len(r.Findings) == 0 {
 		text.WriteString("No row breaks a rule.\n")

@@ -16,7 +16,7 @@ import (
 // idsPerLogLine keeps lines short enough for log collectors.
 const idsPerLogLine = 500
 
-// Finding is one rule, and the rows that break it. All of them are kept.
+// Finding is one rule, with the rows that break it. Such rows are only reported, and never changed or deleted.
 type Finding struct {
 	Kind   string `json:"kind"`
 	Table  string `json:"table"`
@@ -25,26 +25,35 @@ type Finding struct {
 	IDs []string `json:"ids"`
 }
 
-// rules select ids by the course's columns alone, so they also run before the upgrade.
+// rules each have a query for the ids of the rows that break them. The queries use only the course's columns, so they
+// also work before the upgrade.
 var rules = []struct{ kind, table, detail, query string }{
-	{"doubled_orders", "tb_voucher_order", "a buyer has several orders in one sale; each holds a unit until it is cancelled or refunded", `
+	{"doubled_orders", "tb_voucher_order",
+		"a buyer has several orders in one sale; each holds a unit until it is cancelled or refunded", `
 		SELECT id FROM (
 			SELECT o.id, COUNT(*) OVER (PARTITION BY o.voucher_id, o.user_id) AS held
-			FROM (SELECT voucher_id, user_id FROM tb_voucher_order GROUP BY voucher_id, user_id HAVING COUNT(*) > 1) repeated
+			FROM (
+				SELECT voucher_id, user_id FROM tb_voucher_order GROUP BY voucher_id, user_id HAVING COUNT(*) > 1
+			) repeated
 			JOIN tb_voucher_order found USING (voucher_id, user_id) JOIN tb_seckill_voucher USING (voucher_id)
-			STRAIGHT_JOIN tb_voucher_order o ON o.id = found.id -- so that only these rows are read, and an index serves for the rest
+			-- Everything above needs only an index. Joining last reads whole rows for the repeated orders alone.
+			STRAIGHT_JOIN tb_voucher_order o ON o.id = found.id
 			WHERE o.status IN (1, 2, 3, 5)
 		) counted WHERE held > 1`},
 	{"orders_without_voucher", "tb_voucher_order", "the order's voucher does not exist", `
-		SELECT o.id FROM (SELECT DISTINCT voucher_id FROM tb_voucher_order) sold STRAIGHT_JOIN tb_voucher_order o ON o.voucher_id = sold.voucher_id
+		SELECT o.id FROM (SELECT DISTINCT voucher_id FROM tb_voucher_order) sold
+		STRAIGHT_JOIN tb_voucher_order o ON o.voucher_id = sold.voucher_id
 		WHERE sold.voucher_id NOT IN (SELECT id FROM tb_voucher)`},
-	{"negative_stock", "tb_seckill_voucher", "the sale was oversold, and is sold out until its stock is above zero", `
+	{"negative_stock", "tb_seckill_voucher",
+		"the sale was oversold, and is sold out until its stock is above zero", `
 		SELECT voucher_id FROM tb_seckill_voucher WHERE stock < 0`},
-	{"sales_without_dates", "tb_seckill_voucher", "the sale begins or ends at the zero date, which counts as 1970", `
+	{"sales_without_dates", "tb_seckill_voucher",
+		"the sale begins or ends at the zero date, which counts as 1970", `
 		SELECT voucher_id FROM tb_seckill_voucher WHERE begin_time < '1970-01-02' OR end_time < '1970-01-02'`},
 	{"sales_without_voucher", "tb_seckill_voucher", "the sale's voucher does not exist, so it is not opened", `
 		SELECT voucher_id FROM tb_seckill_voucher WHERE voucher_id NOT IN (SELECT id FROM tb_voucher)`},
-	{"vouchers_without_sale", "tb_voucher", "the voucher has type 1 but no row in tb_seckill_voucher, so it is an ordinary one", `
+	{"vouchers_without_sale", "tb_voucher",
+		"the voucher has type 1 but no row in tb_seckill_voucher, so it is an ordinary one", `
 		SELECT id FROM tb_voucher WHERE type = 1 AND id NOT IN (SELECT voucher_id FROM tb_seckill_voucher)`},
 	{"doubled_follows", "tb_follow", "one user follows another several times, which counts once", `
 		SELECT id FROM tb_follow JOIN (
@@ -52,14 +61,18 @@ var rules = []struct{ kind, table, detail, query string }{
 		) doubled USING (user_id, follow_user_id)`},
 	{"self_follows", "tb_follow", "a user follows themselves, which does not count", `
 		SELECT id FROM tb_follow WHERE user_id = follow_user_id`},
-	{"follows_without_user", "tb_follow", "one of the two users does not exist, so the follow does not count", `
-		SELECT id FROM tb_follow WHERE user_id NOT IN (SELECT id FROM tb_user) OR follow_user_id NOT IN (SELECT id FROM tb_user)`},
+	{"follows_without_user", "tb_follow",
+		"one of the two users does not exist, so the follow does not count", `
+		SELECT id FROM tb_follow
+		WHERE user_id NOT IN (SELECT id FROM tb_user) OR follow_user_id NOT IN (SELECT id FROM tb_user)`},
 	{"doubled_check_ins", "tb_sign", "a user checked in several times on one day, which counts once", `
-		SELECT id FROM tb_sign JOIN (SELECT user_id, date FROM tb_sign GROUP BY user_id, date HAVING COUNT(*) > 1) doubled USING (user_id, date)`},
+		SELECT id FROM tb_sign JOIN (
+			SELECT user_id, date FROM tb_sign GROUP BY user_id, date HAVING COUNT(*) > 1
+		) doubled USING (user_id, date)`},
 }
 
 // groupInIndexOrder keeps MariaDB from grouping a joined subquery in a temporary table, which is twenty times slower.
-// To MySQL it is a comment.
+// MySQL reads it as a comment.
 const groupInIndexOrder = `/*M! SET STATEMENT optimizer_switch = 'split_materialized=off' FOR */`
 
 // Inspect finds the rows that break a rule. It changes nothing.
@@ -77,11 +90,12 @@ func Inspect(ctx context.Context, db *sqlx.DB) ([]Finding, error) {
 	return findings, nil
 }
 
-// FinishUpgrade logs the findings of a migrated database and clears away keys that would get in the way,
-// unless an earlier start has.
+// FinishUpgrade runs once for a migrated database: it drops the unique keys that would get in Snapup's way, and logs
+// the findings. On later starts it does nothing.
 func FinishUpgrade(ctx context.Context, db *sqlx.DB, log zerolog.Logger) error {
 	var reported bool
-	if err := db.GetContext(ctx, &reported, `SELECT EXISTS (SELECT 1 FROM tb_course_report)`); err != nil || reported {
+	err := db.GetContext(ctx, &reported, `SELECT EXISTS (SELECT 1 FROM tb_course_report)`)
+	if err != nil || reported {
 		return err
 	}
 	if err := dropSupersededKeys(ctx, db, log); err != nil {
@@ -93,7 +107,8 @@ func FinishUpgrade(ctx context.Context, db *sqlx.DB, log zerolog.Logger) error {
 	}
 	for _, found := range findings {
 		for ids := range slices.Chunk(found.IDs, idsPerLogLine) {
-			log.Warn().Str("kind", found.Kind).Str("table", found.Table).Strs("ids", ids).Msg("rows kept although " + found.Detail)
+			log.Warn().Str("kind", found.Kind).Str("table", found.Table).Strs("ids", ids).
+				Msg("rows kept although " + found.Detail)
 		}
 	}
 	fromCourse, err := blog.HasCoursePosts(ctx, db)
@@ -101,7 +116,8 @@ func FinishUpgrade(ctx context.Context, db *sqlx.DB, log zerolog.Logger) error {
 		return err
 	}
 	if fromCourse {
-		log.Info().Msg("this database comes from the course: `snapup import-course` brings over the likes and check-ins in its Redis")
+		log.Info().Msg("this database comes from the course: " +
+			"`snapup import-course` brings over the likes and check-ins in its Redis")
 	}
 	_, err = db.ExecContext(ctx, `REPLACE INTO tb_course_report () VALUES ()`)
 	return err

@@ -11,8 +11,8 @@ import (
 	"snapup/internal/platform/mysqlx"
 )
 
-// dropSupersededKeys removes the unique key on (user, voucher) that many add to the course's orders.
-// It would turn down a buyer who cancels and buys again, and one_per_buyer does the rest of its job.
+// dropSupersededKeys removes any unique key on (user, voucher), which many who follow the course add to its orders.
+// Such a key would refuse a buyer who cancels and buys again. The key one_per_buyer prevents double orders instead.
 func dropSupersededKeys(ctx context.Context, db *sqlx.DB, log zerolog.Logger) error {
 	var names []string
 	err := db.SelectContext(ctx, &names, `
@@ -20,11 +20,13 @@ func dropSupersededKeys(ctx context.Context, db *sqlx.DB, log zerolog.Logger) er
 		WHERE table_schema = DATABASE() AND table_name = 'tb_voucher_order' AND non_unique = 0
 		GROUP BY index_name HAVING COUNT(*) = 2 AND SUM(column_name IN ('user_id', 'voucher_id')) = 2`)
 	for _, name := range names {
-		_, err := db.ExecContext(ctx, "ALTER TABLE tb_voucher_order DROP KEY `"+strings.ReplaceAll(name, "`", "``")+"`")
-		if err != nil && !mysqlx.HasNumber(err, 1091) { // another instance was quicker
+		quoted := "`" + strings.ReplaceAll(name, "`", "``") + "`"
+		_, err := db.ExecContext(ctx, "ALTER TABLE tb_voucher_order DROP KEY "+quoted)
+		if err != nil && !mysqlx.HasNumber(err, 1091) { // another instance has dropped it already
 			return fmt.Errorf("dropping the key %s of tb_voucher_order: %w", name, err)
 		}
-		log.Warn().Str("key", name).Msg("dropped a unique key of tb_voucher_order; one_per_buyer takes its place, and allows buying again after a cancellation")
+		log.Warn().Str("key", name).Msg("dropped a unique key of tb_voucher_order; " +
+			"one_per_buyer takes its place, and allows buying again after a cancellation")
 	}
 	return err
 }

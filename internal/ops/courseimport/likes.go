@@ -19,7 +19,7 @@ import (
 
 const (
 	likesPrefix = "blog:liked:"
-	// A like without a believable time gets the earliest that a TIMESTAMP holds.
+	// unknownMillis is the earliest time that a TIMESTAMP holds. A like whose time is missing or out of range gets it.
 	unknownMillis = 1000
 	latestMillis  = math.MaxInt32 * 1000
 )
@@ -82,10 +82,12 @@ func (im Importer) readLikes(ctx context.Context, key string, report *Report) (l
 	return likes, nil
 }
 
-// readLikers reads the course's sorted set, or the plain set of the lesson before it.
+// readLikers returns the members of a key with their scores, which are times in milliseconds. The finished course
+// keeps likes in a sorted set, and an earlier lesson keeps them in a plain set, without times.
 func (im Importer) readLikers(ctx context.Context, key string, report *Report) (map[string]float64, error) {
 	scores := map[string]float64{}
-	switch kind, err := im.Redis.Type(ctx, key).Result(); {
+	kind, err := im.Redis.Type(ctx, key).Result()
+	switch {
 	case err != nil:
 		return nil, err
 	case kind == "zset":

@@ -43,18 +43,22 @@ func (in installation) allRows(queries []string) (rows []string) {
 
 func (in installation) expectAdopted() {
 	in.t.Helper()
-	expect(in.t, "sales, with times in UTC", in.rows(`SELECT voucher_id, stock, total, state, begin_time, end_time FROM tb_seckill_voucher ORDER BY 1`), []string{
-		"10 5 8 loading 2022-01-26 02:09:17.000 2037-12-31 15:59:59.000",
-		"11 1 1 loading 2022-01-26 02:09:17.000 2037-12-31 15:59:59.000",
-		"12 -1 1 loading 2022-01-26 02:09:17.000 2037-12-31 15:59:59.000",
-		"13 9 10 finished 2022-01-26 02:09:17.000 2022-01-26 16:00:00.000",
-		"14 9 9 finished 1970-01-01 00:00:00.000 1970-01-01 00:00:00.000",
-		"15 9 9 loading 1970-01-01 00:00:00.000 2037-12-31 15:59:59.000",
-		"17 9 9 finished 2022-01-26 02:09:17.000 2037-12-31 15:59:59.000",
-	})
-	expect(in.t, "live orders", in.rows(`SELECT id FROM tb_voucher_order WHERE live = 1 ORDER BY 1`), []string{"104", "106", "107", "108", "678226613652946946"})
+	expect(in.t, "sales, with times in UTC",
+		in.rows(`SELECT voucher_id, stock, total, state, begin_time, end_time FROM tb_seckill_voucher ORDER BY 1`),
+		[]string{
+			"10 5 8 loading 2022-01-26 02:09:17.000 2037-12-31 15:59:59.000",
+			"11 1 1 loading 2022-01-26 02:09:17.000 2037-12-31 15:59:59.000",
+			"12 -1 1 loading 2022-01-26 02:09:17.000 2037-12-31 15:59:59.000",
+			"13 9 10 finished 2022-01-26 02:09:17.000 2022-01-26 16:00:00.000",
+			"14 9 9 finished 1970-01-01 00:00:00.000 1970-01-01 00:00:00.000",
+			"15 9 9 loading 1970-01-01 00:00:00.000 2037-12-31 15:59:59.000",
+			"17 9 9 finished 2022-01-26 02:09:17.000 2037-12-31 15:59:59.000",
+		})
+	expect(in.t, "live orders", in.rows(`SELECT id FROM tb_voucher_order WHERE live = 1 ORDER BY 1`),
+		[]string{"104", "106", "107", "108", "678226613652946946"})
 	expect(in.t, "live follows", in.rows(`SELECT id FROM tb_follow WHERE live = 1 ORDER BY 1`), []string{"1", "3"})
-	expect(in.t, "fans and followed", in.rows(`SELECT user_id, fans, followee FROM tb_user_info ORDER BY 1`), []string{"1 0 1", "2 2 0", "3 0 1"})
+	expect(in.t, "fans and followed", in.rows(`SELECT user_id, fans, followee FROM tb_user_info ORDER BY 1`),
+		[]string{"1 0 1", "2 2 0", "3 0 1"})
 }
 
 func TestEveryRowAndInstantIsKept(t *testing.T) {
@@ -72,7 +76,8 @@ func TestEveryRowAndInstantIsKept(t *testing.T) {
 	in.expectAdopted()
 }
 
-// dyingConn lets the server carry out a statement that no run has sent before, and then dies before its caller hears of it.
+// dyingConn lets the server carry out a statement that no run has sent before,
+// and then dies before its caller hears of it.
 type dyingConn struct {
 	net.Conn
 	sent map[string]bool

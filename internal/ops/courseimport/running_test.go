@@ -23,8 +23,12 @@ import (
 func leaveOrders(t *testing.T, client redis.Cmdable) {
 	ctx := t.Context()
 	apptest.Must(t, client.XGroupCreateMkStream(ctx, sale.FirstStream, sale.Group, "0").Err())
-	for i, ids := range [][3]int64{{104, 2, 10}, {678226613652946946, 1, 10}, {201, 4, 10}, {202, 5, 10}, {203, 5, 10}, {204, 5, 13}} {
-		entry := client.XAdd(ctx, &redis.XAddArgs{Stream: sale.FirstStream, Values: []any{"userId", ids[1], "voucherId", ids[2], "id", ids[0]}}).Val()
+	for i, ids := range [][3]int64{
+		{104, 2, 10}, {678226613652946946, 1, 10}, {201, 4, 10}, {202, 5, 10}, {203, 5, 10}, {204, 5, 13},
+	} {
+		entry := client.XAdd(ctx, &redis.XAddArgs{
+			Stream: sale.FirstStream, Values: []any{"userId", ids[1], "voucherId", ids[2], "id", ids[0]},
+		}).Val()
 		if i < 3 {
 			apptest.Must(t, client.XReadGroup(ctx, &redis.XReadGroupArgs{
 				Group: sale.Group, Consumer: "c1", Streams: []string{sale.FirstStream, ">"}, Count: 1, Block: -1,
@@ -39,7 +43,8 @@ func leaveOrders(t *testing.T, client redis.Cmdable) {
 func TestAUniqueKeyOnBuyerAndVoucherGivesWay(t *testing.T) {
 	in := install(t)
 	in.db.MustExec(`DELETE FROM tb_voucher_order`)
-	in.db.MustExec("ALTER TABLE tb_voucher_order ADD UNIQUE KEY `one ``each``` (user_id, voucher_id), ADD KEY mine (voucher_id, user_id)")
+	in.db.MustExec("ALTER TABLE tb_voucher_order ADD UNIQUE KEY `one ``each``` (user_id, voucher_id), " +
+		"ADD KEY mine (voucher_id, user_id)")
 	stack := in.upgrade()
 	api, buyer := stack.StartAPI(), user(stack, 6)
 	stack.StartWorker()
@@ -47,7 +52,8 @@ func TestAUniqueKeyOnBuyerAndVoucherGivesWay(t *testing.T) {
 	api.AsBuyer(buyer, "cancel", api.Win(buyer, 10)).OK()
 	api.AwaitState(buyer, api.Win(buyer, 10), order.Unpaid)
 	expect(t, "keys", in.rows(`SELECT DISTINCT index_name FROM information_schema.statistics
-		WHERE table_schema = DATABASE() AND table_name = 'tb_voucher_order' ORDER BY 1`), []string{"by_user", "mine", "one_per_buyer", "PRIMARY"})
+		WHERE table_schema = DATABASE() AND table_name = 'tb_voucher_order' ORDER BY 1`),
+		[]string{"by_user", "mine", "one_per_buyer", "PRIMARY"})
 }
 
 func TestQueuedOrdersAreStoredOnceAndSalesOpen(t *testing.T) {
@@ -58,11 +64,13 @@ func TestQueuedOrdersAreStoredOnceAndSalesOpen(t *testing.T) {
 	api.Buy(user(stack, 6), 10).Refused(fault.Busy) // MySQL's stock is not true yet
 	stack.StartWorker()
 	stack.AwaitStored()
-	expect(t, "orders from the stream", in.rows(`SELECT id, status FROM tb_voucher_order WHERE id BETWEEN 200 AND 299 ORDER BY 1`),
+	expect(t, "orders from the stream",
+		in.rows(`SELECT id, status FROM tb_voucher_order WHERE id BETWEEN 200 AND 299 ORDER BY 1`),
 		[]string{"201 1", "202 1", "203 7", "204 1"})
 
 	for buyer, held := range map[ident.User]int64{1: 678226613652946946, 2: 104, 4: 201, 5: 202} {
-		expect(t, "a holder's order", api.BuyPatiently(user(stack, buyer), 10).Refused(fault.AlreadyBought).OrderID(), held)
+		expect(t, "a holder's order",
+			api.BuyPatiently(user(stack, buyer), 10).Refused(fault.AlreadyBought).OrderID(), held)
 	}
 	api.BuyPatiently(user(stack, 3), 10).OK() // refunded before
 	for voucher, left := range map[int64]int{10: 2, 11: 1, 12: 0, 13: 0, 14: 0, 15: 9} {
@@ -126,7 +134,8 @@ func TestAnOversoldSaleCoversItsShortfallFirst(t *testing.T) {
 
 // leftovers make one key of each kind that the course leaves in Redis, with content that is wrong for this database.
 var leftovers = []string{
-	"SET cache:shop:1 {}", "SET cache:shop:2 x", "SET lock:shop:1 1", "RPUSH cache:type x", "RPUSH cache:shop-type x", "RPUSH cache:shop:type x",
+	"SET cache:shop:1 {}", "SET cache:shop:2 x", "SET lock:shop:1 1", "RPUSH cache:type x", "RPUSH cache:shop-type x",
+	"RPUSH cache:shop:type x",
 	"GEOADD shop:geo:1 120.15 30.33 77", "SET seckill:stock:11 500", "SADD seckill:order:11 1", "HSET lock:order:1 x 1",
 	"SET icr:order:" + time.Now().Format("2006:01:02") + " 9", "SET icr:order:" + time.Now().Format("20060102") + " 9",
 	"ZADD blog:liked:4 1 7", "SADD follows:1 7", "SADD follows:3 7", "ZADD feed:1 1 6",
@@ -154,17 +163,21 @@ func TestTheCoursesKeysAreNeitherReadNorChanged(t *testing.T) {
 		{"GET /shop/of/type?typeId=1&x=120.15&y=30.33", "拾光小馆"}, {"GET /voucher/list/1", "untyped"},
 		{"GET /user/sign/count", `"data":0`}, {"POST /user/sign", ""}, {"GET /user/sign/count", `"data":1`},
 		{"GET /user/2", `"nickName":""`}, {"GET /user/info/1", `"followee":1`}, {"GET /user/info/2", `"fans":2`},
-		{"GET /blog/likes/4", `"data":[]`}, {"PUT /blog/like/4", ""}, {"GET /blog/4", `"liked":4`}, {"GET /blog/hot", "undated"},
-		{"GET /blog-comments/of/blog/4", "好吃"}, {"GET /follow/common/3", `"data":[{"id":2,`}, {"GET /voucher-order/of/me", "678226613652946945"},
+		{"GET /blog/likes/4", `"data":[]`}, {"PUT /blog/like/4", ""}, {"GET /blog/4", `"liked":4`},
+		{"GET /blog/hot", "undated"},
+		{"GET /blog-comments/of/blog/4", "好吃"}, {"GET /follow/common/3", `"data":[{"id":2,`},
+		{"GET /voucher-order/of/me", "678226613652946945"},
 	} {
-		if body := api.Call(me, check[0], nil).OK().Body; !strings.Contains(body, check[1]) || strings.Contains(body, "0001-01-01") {
+		body := api.Call(me, check[0], nil).OK().Body
+		if !strings.Contains(body, check[1]) || strings.Contains(body, "0001-01-01") {
 			t.Errorf("%s: want %s and no zero time in %.2000s", check[0], check[1], body)
 		}
 	}
 	page := apptest.Data[blog.Scroll](api.Call(me, "GET /blog/of/follow?lastId=1700000000000", nil))
 	expect(t, "the feed", []int64{page.List[0].ID, page.List[1].ID, page.MinTime}, []int64{5, 4, 1638316800000})
 	api.Call(me, "PUT /follow/2/false", nil).OK()
-	expect(t, "a doubled follow, once ended", stack.Number(`SELECT COUNT(*) FROM tb_follow WHERE user_id = 1 AND follow_user_id = 2`), 0)
+	expect(t, "a doubled follow, once ended",
+		stack.Number(`SELECT COUNT(*) FROM tb_follow WHERE user_id = 1 AND follow_user_id = 2`), 0)
 	api.Call(stack.Person(account.Admin), "PUT /shop", `{"id":2,"x":-73.9,"y":-40.7}`).OK()
 
 	for key, dump := range dumps {

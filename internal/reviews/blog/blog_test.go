@@ -36,7 +36,8 @@ func (s site) call(who apptest.Person, route string, args ...any) apptest.Answer
 }
 
 func (s site) publish(title, content string) int64 {
-	return apptest.Data[int64](s.api.Call(s.author, "POST /blog", blog.Draft{ShopID: s.shopID, Title: title, Content: content}))
+	return apptest.Data[int64](s.api.Call(s.author, "POST /blog",
+		blog.Draft{ShopID: s.shopID, Title: title, Content: content}))
 }
 
 func (s site) read(who apptest.Person, id int64) blog.Post {
@@ -73,9 +74,12 @@ func TestAPostReadsAsTyped(t *testing.T) {
 
 func TestRowsOfTheCourseAreSafe(t *testing.T) {
 	s := newSite(t)
-	id := s.Exec(`INSERT INTO tb_blog (shop_id, user_id, title, images, content, liked) VALUES (1, 999, ?, '', ?, NULL)`,
+	id := s.Exec(`INSERT INTO tb_blog (shop_id, user_id, title, images, content, liked)
+		VALUES (1, 999, ?, '', ?, NULL)`,
 		"<img src=x onerror=alert(1)>", "one<br/>\r\ntwo<BR>three<svg onload=alert(1)>")
-	for _, post := range []blog.Post{s.read(s.author, id), apptest.Data[[]blog.Post](s.call(apptest.Nobody, "GET /blog/hot"))[0]} {
+	for _, post := range []blog.Post{
+		s.read(s.author, id), apptest.Data[[]blog.Post](s.call(apptest.Nobody, "GET /blog/hot"))[0],
+	} {
 		expect(t, "title", post.Title, "<\u2060img src=x onerror=alert(1)>")
 		expect(t, "body", post.Content, "one<br>two<br>three&lt;svg onload=alert(1)&gt;")
 	}
@@ -91,12 +95,15 @@ func TestBadDraftsChangeNothing(t *testing.T) {
 		"content: is required": {ShopID: s.shopID, Title: "t"},
 		"content: holds":       {ShopID: s.shopID, Title: "t", Content: "\x00"},
 		"shopId":               {Title: "t", Content: "c"},
-		"images: picture 2":    {ShopID: s.shopID, Title: "t", Content: "c", Images: "/imgs/a.png, JavaScript:alert(1)"},
-		"images: may name":     {ShopID: s.shopID, Title: "t", Content: "c", Images: strings.Repeat("/a.png,", 10)},
+		"images: picture 2": {
+			ShopID: s.shopID, Title: "t", Content: "c", Images: "/imgs/a.png, JavaScript:alert(1)",
+		},
+		"images: may name": {ShopID: s.shopID, Title: "t", Content: "c", Images: strings.Repeat("/a.png,", 10)},
 	} {
 		s.api.Call(s.author, "POST /blog", draft).Refused(fault.Invalid, field)
 	}
-	s.api.Call(s.author, "POST /blog", blog.Draft{ShopID: 404, Title: "t", Content: "c"}).Refused(fault.NotFound, "shop")
+	s.api.Call(s.author, "POST /blog", blog.Draft{ShopID: 404, Title: "t", Content: "c"}).
+		Refused(fault.NotFound, "shop")
 	expect(t, "rows", s.Number(`SELECT COUNT(*) FROM tb_blog`)+s.Number(`SELECT COUNT(*) FROM tb_feed_outbox`), 0)
 }
 
@@ -107,8 +114,11 @@ func TestListsShowAWriteAtOnce(t *testing.T) {
 	for range 12 {
 		s.publish("t", "c")
 	}
-	for _, list := range []string{"hot?", "of/me?", fmt.Sprintf("of/user?&id=%d&", s.author.ID), fmt.Sprintf("of/shop/%d?", s.shopID)} {
-		expect(t, list, idsIn(s.call(s.author, "GET /blog/%scurrent=1", list)), []int64{12, 11, 10, 9, 8, 7, 6, 5, 4, 3})
+	for _, list := range []string{
+		"hot?", "of/me?", fmt.Sprintf("of/user?&id=%d&", s.author.ID), fmt.Sprintf("of/shop/%d?", s.shopID),
+	} {
+		expect(t, list, idsIn(s.call(s.author, "GET /blog/%scurrent=1", list)),
+			[]int64{12, 11, 10, 9, 8, 7, 6, 5, 4, 3})
 		expect(t, list, idsIn(s.call(s.author, "GET /blog/%scurrent=2", list)), []int64{2, 1})
 		expect(t, list, idsIn(s.call(s.author, "GET /blog/%scurrent=9999", list)), []int64{})
 		s.call(s.author, "GET /blog/%scurrent=-1", list).Refused(fault.Invalid, "current")
@@ -133,7 +143,8 @@ func TestOnlyItsAuthorOrAnAdminDeletesAPost(t *testing.T) {
 		s.call(s.author, route, id).Refused(fault.NotFound)
 	}
 	expect(t, "likers", idsIn(s.call(other, "GET /blog/likes/%d", id)), []int64{})
-	expect(t, "rows left", s.Number(`SELECT COUNT(*) FROM tb_blog_like`)+s.Number(`SELECT COUNT(*) FROM tb_blog_comments`), 0)
+	expect(t, "rows left",
+		s.Number(`SELECT COUNT(*) FROM tb_blog_like`)+s.Number(`SELECT COUNT(*) FROM tb_blog_comments`), 0)
 }
 
 func TestLikesToggleWithoutRaces(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"snapup/internal/platform/input"
 )
 
-const maxComment = 255
+const maxCommentLength = 255
 
 var errNoComment = fault.New(fault.NotFound, "评论不存在", "There is no such comment")
 
@@ -24,7 +24,8 @@ type CommentDraft struct {
 	AnswerID int64  `json:"answerId" doc:"The comment or reply that this one answers."`
 }
 
-// commentRef places a comment. Threads are two levels deep: a reply to a reply joins the same thread.
+// commentRef says where a comment belongs and who wrote it. Threads are two levels deep: the parent of a reply is
+// always the comment that opens its thread, even if it answers another reply.
 type commentRef struct {
 	ID       int64      `db:"id"`
 	BlogID   int64      `db:"blog_id"`
@@ -40,7 +41,8 @@ func (c commentRef) threadID() int64 {
 }
 
 func findComment(ctx context.Context, db sqlx.QueryerContext, id int64) (found commentRef, err error) {
-	err = sqlx.GetContext(ctx, db, &found, `SELECT id, blog_id, parent_id, user_id FROM tb_blog_comments c WHERE id = ? AND `+shown, id)
+	err = sqlx.GetContext(ctx, db, &found, `
+		SELECT id, blog_id, parent_id, user_id FROM tb_blog_comments c WHERE id = ? AND `+notHidden, id)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errNoComment
 	}
@@ -52,14 +54,15 @@ func (p *Posts) AddComment(ctx context.Context, userID ident.User, draft Comment
 	if draft.BlogID == 0 {
 		return 0, input.Missing("blogId")
 	}
-	content, err := input.Text("content", unixLines.Replace(draft.Content), 1, maxComment)
+	content, err := input.Text("content", unixLines.Replace(draft.Content), 1, maxCommentLength)
 	if err != nil {
 		return 0, err
 	}
-	err = p.change(ctx, draft.BlogID, func(tx *sqlx.Tx, _ ident.User) (err error) {
+	err = p.withLockedPost(ctx, draft.BlogID, func(tx *sqlx.Tx, _ ident.User) (err error) {
 		var answered commentRef
 		if draft.AnswerID != 0 {
-			if answered, err = findComment(ctx, tx, draft.AnswerID); err != nil {
+			answered, err = findComment(ctx, tx, draft.AnswerID)
+			if err != nil {
 				return err
 			}
 			if answered.BlogID != draft.BlogID {
@@ -67,42 +70,46 @@ func (p *Posts) AddComment(ctx context.Context, userID ident.User, draft Comment
 			}
 		}
 		result, err := tx.ExecContext(ctx, `
-			INSERT INTO tb_blog_comments (user_id, blog_id, parent_id, answer_id, content, liked, status) VALUES (?, ?, ?, ?, ?, 0, 0)`,
+			INSERT INTO tb_blog_comments (user_id, blog_id, parent_id, answer_id, content, liked, status)
+			VALUES (?, ?, ?, ?, ?, 0, 0)`,
 			userID, draft.BlogID, answered.threadID(), answered.ID, content)
 		if err != nil {
 			return err
 		}
 		id, _ = result.LastInsertId()
-		return countComments(ctx, tx, draft.BlogID, +1)
+		return adjustCommentCount(ctx, tx, draft.BlogID, +1)
 	})
 	return id, err
 }
 
-// DeleteComment removes a comment, with its replies if it opens a thread. Its author, the post's author and admins may.
+// DeleteComment removes a comment, and its replies if it opens a thread. Only the comment's author, the post's author
+// or an admin may do so.
 func (p *Posts) DeleteComment(ctx context.Context, caller account.Staff, id int64) error {
 	comment, err := findComment(ctx, p.db, id)
 	if err != nil {
 		return err
 	}
-	return p.change(ctx, comment.BlogID, func(tx *sqlx.Tx, authorID ident.User) error {
+	return p.withLockedPost(ctx, comment.BlogID, func(tx *sqlx.Tx, authorID ident.User) error {
 		if caller.ID != comment.UserID && caller.ID != authorID && caller.Role != account.Admin {
 			return fault.ErrForbidden
 		}
 		var removed int64
 		for _, column := range []string{"parent_id", "id"} {
-			result, err := tx.ExecContext(ctx, `DELETE FROM tb_blog_comments WHERE blog_id = ? AND `+column+` = ?`, comment.BlogID, id)
+			result, err := tx.ExecContext(ctx, `
+				DELETE FROM tb_blog_comments WHERE blog_id = ? AND `+column+` = ?`, comment.BlogID, id)
 			if err != nil {
 				return err
 			}
 			rows, _ := result.RowsAffected()
 			removed += rows
 		}
-		return countComments(ctx, tx, comment.BlogID, -removed)
+		return adjustCommentCount(ctx, tx, comment.BlogID, -removed)
 	})
 }
 
-func countComments(ctx context.Context, tx *sqlx.Tx, postID, change int64) error {
+func adjustCommentCount(ctx context.Context, tx *sqlx.Tx, postID, change int64) error {
 	_, err := tx.ExecContext(ctx, `
-		UPDATE tb_blog SET comments = GREATEST(CAST(COALESCE(comments, 0) AS SIGNED) + ?, 0), update_time = update_time WHERE id = ?`, change, postID)
+		UPDATE tb_blog SET comments = GREATEST(CAST(COALESCE(comments, 0) AS SIGNED) + ?, 0), update_time = update_time
+		WHERE id = ?`, change, postID)
 	return err
 }

@@ -11,7 +11,8 @@ import (
 )
 
 func (s site) comment(who apptest.Person, postID, answerID int64) int64 {
-	return apptest.Data[int64](s.api.Call(who, "POST /blog-comments", blog.CommentDraft{BlogID: postID, AnswerID: answerID, Content: "a < b 🍜"}))
+	return apptest.Data[int64](s.api.Call(who, "POST /blog-comments",
+		blog.CommentDraft{BlogID: postID, AnswerID: answerID, Content: "a < b 🍜"}))
 }
 
 func TestThreads(t *testing.T) {

@@ -17,10 +17,10 @@ import (
 
 // The limits of a post. Lengths are in characters, and are those of the course's columns.
 const (
-	maxTitle        = 255
-	maxContent      = 2048
-	maxImages       = 9
-	maxImagesLength = 2048
+	maxTitleLength   = 255
+	maxContentLength = 2048
+	maxImages        = 9
+	maxImagesLength  = 2048
 )
 
 // Draft is a post as its author sends it.
@@ -57,15 +57,17 @@ func (p *Posts) Create(ctx context.Context, authorID ident.User, draft Draft) (i
 		return 0, err
 	}
 	p.feeds.Announce(ctx, id)
-	p.forgetHot(ctx)
+	p.invalidateHot(ctx)
 	return id, nil
 }
 
 func (d *Draft) clean() (err error) {
-	if d.Title, err = input.Text("title", unixLines.Replace(d.Title), 1, maxTitle); err != nil {
+	d.Title, err = input.Text("title", unixLines.Replace(d.Title), 1, maxTitleLength)
+	if err != nil {
 		return err
 	}
-	if d.Content, err = input.Text("content", unixLines.Replace(d.Content), 1, maxContent); err != nil {
+	d.Content, err = input.Text("content", unixLines.Replace(d.Content), 1, maxContentLength)
+	if err != nil {
 		return err
 	}
 	if d.ShopID == 0 {
@@ -78,12 +80,14 @@ func (d *Draft) clean() (err error) {
 func cleanImages(joined string) (string, error) {
 	var images []string
 	for image := range strings.SplitSeq(joined, ",") {
-		if image = strings.TrimSpace(image); image == "" {
+		image = strings.TrimSpace(image)
+		if image == "" {
 			continue
 		}
 		address, err := url.Parse(image)
 		if err != nil || (address.Scheme != "" && address.Scheme != "http" && address.Scheme != "https") {
-			return "", fault.Field("images", "第 %d 张图片不是路径或 http(s) 地址", "picture %d is neither a path nor an http(s) address", len(images)+1)
+			return "", fault.Field("images", "第 %d 张图片不是路径或 http(s) 地址",
+				"picture %d is neither a path nor an http(s) address", len(images)+1)
 		}
 		images = append(images, image)
 	}

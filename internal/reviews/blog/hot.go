@@ -8,39 +8,42 @@ import (
 )
 
 const (
-	// maxHotPages ends the hot list, which bounds the index entries that a deep page skips.
+	// maxHotPages is where the hot list ends. MySQL steps through all earlier pages to find one, so this bounds its
+	// work.
 	maxHotPages = 500
-	// hotLifetime is short because a page also shows nicknames and pictures, whose changes invalidate nothing.
+	// hotLifetime is short because a cached page also holds nicknames and pictures, and changing those does not
+	// invalidate it.
 	hotLifetime = time.Second
-	hottest     = `FORCE INDEX (by_likes) ORDER BY liked DESC, id DESC`
+	byMostLikes = `FORCE INDEX (by_likes) ORDER BY liked DESC, id DESC`
 )
 
-// cachedHotPages are those that nearly all readers stop at.
+// cachedHotPages are the only pages that are cached. Few readers scroll further.
 var cachedHotPages = []int{1, 2, 3}
 
-// Hot lists posts by falling likes, and among equals newest first.
+// Hot lists posts with the most likes first. Of posts with as many likes, the newest comes first.
 func (p *Posts) Hot(ctx context.Context, viewerID ident.User, current int) ([]Post, error) {
 	switch {
 	case current > maxHotPages:
 		return nil, nil
 	case current < 0 || current > len(cachedHotPages):
-		return p.page(ctx, viewerID, current, hottest)
+		return p.page(ctx, viewerID, current, byMostLikes)
 	}
 	posts, _, err := p.hot.Get(ctx, max(current, 1))
 	if err != nil || viewerID == 0 {
 		return posts, err
 	}
-	// What the viewer likes takes a query anyway, and the same one brings the counts that go with it.
+	// A logged-in viewer needs a query to learn which posts they like. Loading the posts again does that, and keeps
+	// each count of likes consistent with it.
 	ids := make([]int64, len(posts))
 	for i, post := range posts {
 		ids[i] = post.ID
 	}
-	return p.view(ctx, viewerID, ids)
+	return p.load(ctx, viewerID, ids)
 }
 
 func (p *Posts) loadHot(ctx context.Context, current int) ([]Post, bool, error) {
-	posts, err := p.page(ctx, 0, current, hottest)
+	posts, err := p.page(ctx, 0, current, byMostLikes)
 	return posts, true, err
 }
 
-func (p *Posts) forgetHot(ctx context.Context) { p.hot.Invalidate(ctx, cachedHotPages...) }
+func (p *Posts) invalidateHot(ctx context.Context) { p.hot.Invalidate(ctx, cachedHotPages...) }

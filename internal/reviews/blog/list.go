@@ -19,7 +19,8 @@ type Scroll struct {
 
 // OfAuthor lists a user's posts, newest first.
 func (p *Posts) OfAuthor(ctx context.Context, viewerID, authorID ident.User, current int) ([]Post, error) {
-	return p.page(ctx, viewerID, current, `FORCE INDEX (by_author) WHERE user_id = ? ORDER BY create_time DESC, id DESC`, authorID)
+	return p.page(ctx, viewerID, current,
+		`FORCE INDEX (by_author) WHERE user_id = ? ORDER BY create_time DESC, id DESC`, authorID)
 }
 
 // OfShop lists the posts about a shop, newest first.
@@ -33,19 +34,23 @@ func (p *Posts) OfFollowed(ctx context.Context, viewerID ident.User, from feed.C
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
-	posts, err := p.view(ctx, viewerID, ids)
+	posts, err := p.load(ctx, viewerID, ids)
 	return &Scroll{List: posts, MinTime: next.Millis, Offset: next.Offset}, err
 }
 
-// page finds a page's ids in an index, so that the rows skipped are never read.
-func (p *Posts) page(ctx context.Context, viewerID ident.User, current int, selection string, args ...any) ([]Post, error) {
+// page returns one page of the posts that selection, the end of a SELECT, chooses and orders. It takes the ids from an
+// index first, so that the rows of earlier pages are never read.
+func (p *Posts) page(
+	ctx context.Context, viewerID ident.User, current int, selection string, args ...any,
+) ([]Post, error) {
 	offset, err := input.Offset(current, pageSize)
 	if err != nil {
 		return nil, err
 	}
 	var ids []int64
-	if err := p.db.SelectContext(ctx, &ids, `SELECT id FROM tb_blog `+selection+` LIMIT ?, ?`, append(args, offset, pageSize)...); err != nil {
+	args = append(args, offset, pageSize)
+	if err := p.db.SelectContext(ctx, &ids, `SELECT id FROM tb_blog `+selection+` LIMIT ?, ?`, args...); err != nil {
 		return nil, err
 	}
-	return p.view(ctx, viewerID, ids)
+	return p.load(ctx, viewerID, ids)
 }

@@ -49,13 +49,15 @@ type Posts struct {
 // New makes the store.
 func New(db *sqlx.DB, hub *cache.Hub) *Posts {
 	p := &Posts{db: db, cache: hub, feeds: &feed.Feeds{DB: db, Cache: hub, Posts: Finder{DB: db}}}
-	p.hot = cache.New(hub, cache.Options[int, []Post]{Name: "hot-posts", Lifetime: hotLifetime, Strategy: cache.Mutex, Load: p.loadHot})
+	p.hot = cache.New(hub, cache.Options[int, []Post]{
+		Name: "hot-posts", Lifetime: hotLifetime, Strategy: cache.Mutex, Load: p.loadHot,
+	})
 	return p
 }
 
 // Get returns a post as viewerID sees it.
 func (p *Posts) Get(ctx context.Context, viewerID ident.User, id int64) (Post, error) {
-	posts, err := p.view(ctx, viewerID, []int64{id})
+	posts, err := p.load(ctx, viewerID, []int64{id})
 	if err != nil {
 		return Post{}, err
 	}
@@ -65,8 +67,8 @@ func (p *Posts) Get(ctx context.Context, viewerID ident.User, id int64) (Post, e
 	return posts[0], nil
 }
 
-// view returns those of the posts that exist, in the order of ids. viewerID is 0 for nobody.
-func (p *Posts) view(ctx context.Context, viewerID ident.User, ids []int64) ([]Post, error) {
+// load returns those of the posts that exist, in the order of ids. viewerID is 0 for a caller who is not logged in.
+func (p *Posts) load(ctx context.Context, viewerID ident.User, ids []int64) ([]Post, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -98,9 +100,10 @@ func (p *Posts) view(ctx context.Context, viewerID ident.User, ids []int64) ([]P
 	for i, r := range rows {
 		r.Name, r.Icon = authors[r.UserID].NickName, authors[r.UserID].Icon
 		if !r.AsTyped {
-			r.ContentText = strings.TrimSpace(fromCourse(r.ContentText))
+			r.ContentText = strings.TrimSpace(courseBodyToText(r.ContentText))
 		}
-		r.Title, r.Content = inertTitle(r.TitleText), bodyHTML.Replace(r.ContentText)
+		r.Title = safeTitle(r.TitleText)
+		r.Content = bodyHTML.Replace(r.ContentText)
 		if viewerID != 0 {
 			r.IsLike = new(r.ViewerLikes)
 		}
@@ -109,11 +112,13 @@ func (p *Posts) view(ctx context.Context, viewerID ident.User, ids []int64) ([]P
 	return posts, nil
 }
 
-// change runs work with a post's row locked, which puts all changes to one post in a line.
-func (p *Posts) change(ctx context.Context, id int64, work func(tx *sqlx.Tx, authorID ident.User) error) error {
+// withLockedPost runs work in a transaction that holds the lock on a post's row, so changes to one post happen one at
+// a time. It fails with ErrNotFound if there is no such post. After the commit it invalidates the hot list.
+func (p *Posts) withLockedPost(ctx context.Context, id int64, work func(tx *sqlx.Tx, authorID ident.User) error) error {
 	err := mysqlx.InTx(ctx, p.db, func(tx *sqlx.Tx) error {
 		var authors []ident.User
-		if err := tx.SelectContext(ctx, &authors, `SELECT user_id FROM tb_blog WHERE id = ? FOR UPDATE`, id); err != nil {
+		err := tx.SelectContext(ctx, &authors, `SELECT user_id FROM tb_blog WHERE id = ? FOR UPDATE`, id)
+		if err != nil {
 			return err
 		}
 		if len(authors) == 0 {
@@ -122,14 +127,14 @@ func (p *Posts) change(ctx context.Context, id int64, work func(tx *sqlx.Tx, aut
 		return work(tx, authors[0])
 	})
 	if err == nil {
-		p.forgetHot(ctx)
+		p.invalidateHot(ctx)
 	}
 	return err
 }
 
 // Delete removes a post with its likes and comments. Only its author or an admin may.
 func (p *Posts) Delete(ctx context.Context, caller account.Staff, id int64) error {
-	return p.change(ctx, id, func(tx *sqlx.Tx, authorID ident.User) error {
+	return p.withLockedPost(ctx, id, func(tx *sqlx.Tx, authorID ident.User) error {
 		if caller.ID != authorID && caller.Role != account.Admin {
 			return fault.ErrForbidden
 		}

@@ -17,9 +17,10 @@ var (
 	bodyHTML  = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", "<br>")
 )
 
-// inertTitle returns text that reads as typed both as plain text and as HTML, since the course's pages use a title
-// in both ways. Escaping would show on the former, so whatever would open a tag or an entity is split by an invisible character.
-func inertTitle(text string) string {
+// safeTitle returns a title that looks as it was typed, whether a page inserts it as HTML or as plain text. The
+// course's pages do both, so HTML escapes would be visible on some of them. Instead, an invisible character is put
+// after each < or & that would open a tag or an entity.
+func safeTitle(text string) string {
 	return markupStart.ReplaceAllStringFunc(text, func(start string) string {
 		word := start[0] == '&' && start != "&#" && !strings.HasSuffix(start, ";")
 		if word && html.UnescapeString(start) == start { // as in R&D
@@ -29,7 +30,8 @@ func inertTitle(text string) string {
 	})
 }
 
-// fromCourse turns the body of a post that the course stored into text. Markup other than <br> is shown, never obeyed.
-func fromCourse(body string) string {
+// courseBodyToText turns the body of a post that the course stored into plain text. A <br> becomes a line break, and
+// all other markup stays in the text, where it is later escaped.
+func courseBodyToText(body string) string {
 	return courseBreak.ReplaceAllString(unixLines.Replace(body), "\n")
 }

@@ -11,7 +11,9 @@ import (
 
 // onScreen is what a browser shows of markup set as innerHTML. Any element but <br> fails the test.
 func onScreen(t rapid.TB, markup string) string {
-	nodes, err := html.ParseFragment(strings.NewReader(markup), &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div})
+	nodes, err := html.ParseFragment(strings.NewReader(markup), &html.Node{
+		Type: html.ElementNode, Data: "div", DataAtom: atom.Div,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,11 +33,12 @@ func onScreen(t rapid.TB, markup string) string {
 
 func TestTextIsInertAndReadsAsTyped(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
-		"<", ">", "&", "/", "!--", "?", "#", ";", " ", "\n", `"`, "'", "x3c", "60", "lt", "amp", "copy", "br", "script", "img onerror=", "好", "🍜",
+		"<", ">", "&", "/", "!--", "?", "#", ";", " ", "\n", `"`, "'", "x3c", "60", "lt", "amp", "copy", "br", "script",
+		"img onerror=", "好", "🍜",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		typed := strings.Join(rapid.SliceOf(pieces).Draw(t, "typed"), "")
-		title := inertTitle(typed)
+		title := safeTitle(typed)
 		if onScreen(t, title) != title || strings.ReplaceAll(title, wordJoiner, "") != typed {
 			t.Fatalf("the title %q does not read as typed both as HTML and as text", title)
 		}
@@ -47,7 +50,7 @@ func TestTextIsInertAndReadsAsTyped(t *testing.T) {
 
 func TestHarmlessTitlesAreUntouched(t *testing.T) {
 	for _, typed := range []string{"a < b & c", "R&D", "人均<50 🍜", `"it's" <3`, "1>0"} {
-		if title := inertTitle(typed); title != typed {
+		if title := safeTitle(typed); title != typed {
 			t.Errorf("%q became %q", typed, title)
 		}
 	}

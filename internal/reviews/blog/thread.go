@@ -14,10 +14,11 @@ import (
 
 const (
 	repliesShown = 3
-	// shown leaves out the comments, as c, that have the course's status "hidden".
-	shown = `NOT c.status <=> 2`
-	// inThread selects the comments under one parent, which is 0 for those that open threads.
-	inThread = `FROM tb_blog_comments c FORCE INDEX (by_thread) WHERE c.blog_id = ? AND c.parent_id = ? AND ` + shown
+	// notHidden is true unless the comment c has status 2, which is how the course hides one.
+	notHidden = `NOT c.status <=> 2`
+	// inThread takes a post's id and a parent's id. The parent 0 selects the comments that open threads.
+	inThread = `FROM tb_blog_comments c FORCE INDEX (by_thread)
+		WHERE c.blog_id = ? AND c.parent_id = ? AND ` + notHidden
 )
 
 // Comment is a comment or a reply.
@@ -51,13 +52,15 @@ func (p *Posts) Threads(ctx context.Context, postID int64, current int) ([]Threa
 		return nil, err
 	}
 	slices.Reverse(openers)
-	threads, byID := make([]Thread, len(openers)), map[int64]*Thread{}
+	threads := make([]Thread, len(openers))
+	byID := map[int64]*Thread{}
 	var ids []int64
 	var firstReplies []string
 	var args []any
 	for i, opener := range openers {
 		threads[i] = Thread{Comment: opener, Replies: []Comment{}}
-		byID[opener.ID], ids = &threads[i], append(ids, opener.ID)
+		byID[opener.ID] = &threads[i]
+		ids = append(ids, opener.ID)
 		firstReplies = append(firstReplies, `(SELECT id `+inThread+` ORDER BY id LIMIT ?)`)
 		args = append(args, postID, opener.ID, repliesShown)
 	}
@@ -73,7 +76,8 @@ func (p *Posts) Threads(ctx context.Context, postID int64, current int) ([]Threa
 		Replies int   `db:"replies"`
 	}
 	err = mysqlx.SelectIn(ctx, p.db, &counts, `
-		SELECT parent_id, COUNT(*) AS replies FROM tb_blog_comments c WHERE blog_id = ? AND parent_id IN (?) AND `+shown+` GROUP BY parent_id`, postID, ids)
+		SELECT parent_id, COUNT(*) AS replies FROM tb_blog_comments c
+		WHERE blog_id = ? AND parent_id IN (?) AND `+notHidden+` GROUP BY parent_id`, postID, ids)
 	for _, count := range counts {
 		byID[count.ID].ReplyCount = count.Replies
 	}
@@ -90,7 +94,8 @@ func (p *Posts) Replies(ctx context.Context, commentID int64, current int) ([]Co
 	if err != nil {
 		return nil, err
 	}
-	return p.comments(ctx, `SELECT id `+inThread+` ORDER BY id LIMIT ?, ?`, comment.BlogID, comment.threadID(), offset, pageSize)
+	return p.comments(ctx, `SELECT id `+inThread+` ORDER BY id LIMIT ?, ?`,
+		comment.BlogID, comment.threadID(), offset, pageSize)
 }
 
 // comments returns, oldest first, the comments whose ids a query selects.

@@ -78,7 +78,9 @@ func TestEveryFollowerIsReached(t *testing.T) {
 		rows[i] = fmt.Sprintf("(%d, %d)", follower.ID, s.author.ID)
 	}
 	s.Exec(`INSERT INTO tb_follow (user_id, follow_user_id) VALUES ` + strings.Join(rows, ","))
-	present := []apptest.Person{s.reader, followers[998], followers[999], followers[1998], followers[1999], followers[2499]}
+	present := []apptest.Person{
+		s.reader, followers[998], followers[999], followers[1998], followers[1999], followers[2499],
+	}
 	for _, follower := range present {
 		s.expect(follower)
 	}
@@ -98,7 +100,9 @@ func TestEveryFollowerIsReached(t *testing.T) {
 func TestTheStreamIsBoundedWithoutAWorker(t *testing.T) {
 	s := newSite(t)
 	s.expect(s.reader)
-	fill := `for i = 1, ARGV[1] do redis.call('XADD', KEYS[1], '*', i % 2 == 0 and 'blogId' or 'other', 'junk') end return 1`
+	fill := `
+		for i = 1, ARGV[1] do redis.call('XADD', KEYS[1], '*', i % 2 == 0 and 'blogId' or 'other', 'junk') end
+		return 1`
 	apptest.Must(t, s.Redis.Eval(t.Context(), fill, []string{feed.Stream}, feed.MaxStreamEntries).Err())
 	id := s.publish(s.author)
 	if length := s.Redis.XLen(t.Context(), feed.Stream).Val(); length != feed.MaxStreamEntries {
@@ -119,8 +123,10 @@ func TestOnACluster(t *testing.T) {
 	s.awaitDelivery()
 	s.expect(s.reader, id)
 	for range 2 {
-		common := apptest.Data[[]account.User](s.api.Call(s.reader, fmt.Sprint("GET /follow/common/", s.author.ID), nil))
-		if kept := s.Redis.Exists(t.Context(), fmt.Sprint("{following}:", s.author.ID)).Val(); len(common) != 0 || kept != 1 {
+		answer := s.api.Call(s.reader, fmt.Sprint("GET /follow/common/", s.author.ID), nil)
+		common := apptest.Data[[]account.User](answer)
+		kept := s.Redis.Exists(t.Context(), fmt.Sprint("{following}:", s.author.ID)).Val()
+		if len(common) != 0 || kept != 1 {
 			t.Fatalf("common follows %v, %d sets kept", common, kept)
 		}
 	}
@@ -129,17 +135,23 @@ func TestOnACluster(t *testing.T) {
 func TestMySQLAnswersWhileTheCachesRedisIsDown(t *testing.T) {
 	t.Parallel()
 	caches := testkit.Redis(t)
-	s := siteOn(t, apptest.On(t, config.Stores{RedisURL: testkit.Redis(t).URL(), CacheRedisURL: caches.URL(), MySQLDSN: testkit.MySQLDSN(t)}))
+	s := siteOn(t, apptest.On(t, config.Stores{
+		RedisURL: testkit.Redis(t).URL(), CacheRedisURL: caches.URL(), MySQLDSN: testkit.MySQLDSN(t),
+	}))
 	s.StartWorker()
 	s.insert(s.author.ID, longAgo, 5)
 	s.expect(s.reader, s.recorded()...)
-	if keys := s.Redis.Keys(t.Context(), "*").Val(); slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, "inbox:") || key == feed.Stream }) {
+	keys := s.Redis.Keys(t.Context(), "*").Val()
+	isFeedKey := func(key string) bool { return strings.HasPrefix(key, "inbox:") || key == feed.Stream }
+	if slices.ContainsFunc(keys, isFeedKey) {
 		t.Fatalf("the orders' Redis holds %v", keys)
 	}
 	caches.Kill()
 	id := s.publish(s.author)
 	s.expect(s.reader, s.recorded()...)
-	for _, route := range []string{"PUT /blog/like/", "GET /blog/likes/", "GET /follow/common/", "GET /blog/hot?current="} {
+	for _, route := range []string{
+		"PUT /blog/like/", "GET /blog/likes/", "GET /follow/common/", "GET /blog/hot?current=",
+	} {
 		s.api.Call(s.reader, fmt.Sprint(route, id), nil).OK()
 	}
 	apptest.Must(t, caches.Start(t.Context())) // with the old inbox, from its disk

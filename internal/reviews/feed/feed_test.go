@@ -58,8 +58,10 @@ func (s site) publish(author apptest.Person) int64 {
 
 // insert stores count posts of one millisecond without delivering them.
 func (s site) insert(authorID ident.User, millis int64, count int) {
-	row := fmt.Sprintf("(1, %d, 't', '', 'c', '%s')", authorID, time.UnixMilli(millis).UTC().Format("2006-01-02 15:04:05.000"))
-	s.Exec(`INSERT INTO tb_blog (shop_id, user_id, title, images, content, create_time) VALUES ` + row + strings.Repeat(","+row, count-1))
+	row := fmt.Sprintf("(1, %d, 't', '', 'c', '%s')", authorID,
+		time.UnixMilli(millis).UTC().Format("2006-01-02 15:04:05.000"))
+	s.Exec(`INSERT INTO tb_blog (shop_id, user_id, title, images, content, create_time) VALUES ` + row +
+		strings.Repeat(","+row, count-1))
 }
 
 // scroll reads a whole feed as the course's page does, and calls between after each page.
@@ -93,12 +95,15 @@ func (s site) expect(who apptest.Person, want ...int64) {
 // recorded is the reader's feed by its definition.
 func (s site) recorded() (ids []int64) {
 	apptest.Must(s.t, s.DB.SelectContext(s.t.Context(), &ids, `
-		SELECT id FROM tb_blog WHERE user_id IN (SELECT follow_user_id FROM tb_follow WHERE user_id = ?) ORDER BY create_time DESC, id DESC`, s.reader.ID))
+		SELECT id FROM tb_blog WHERE user_id IN (SELECT follow_user_id FROM tb_follow WHERE user_id = ?)
+		ORDER BY create_time DESC, id DESC`, s.reader.ID))
 	return ids
 }
 
 func (s site) awaitDelivery() {
-	testkit.Eventually(s.t, "the outbox empties", func() bool { return s.Number(`SELECT COUNT(*) FROM tb_feed_outbox`) == 0 })
+	testkit.Eventually(s.t, "the outbox empties", func() bool {
+		return s.Number(`SELECT COUNT(*) FROM tb_feed_outbox`) == 0
+	})
 }
 
 func (s site) forget(pattern string) {
@@ -147,7 +152,7 @@ func TestScrollingPassesTheCap(t *testing.T) {
 	s.publish(s.author)
 	s.awaitDelivery()
 	if size := s.Redis.ZCard(t.Context(), fmt.Sprint("inbox:", s.reader.ID)).Val(); size != feed.InboxCap+1 {
-		t.Fatalf("the inbox has %d members, its mark included", size)
+		t.Fatalf("the inbox has %d members, its marker included", size)
 	}
 	s.expect(s.reader, s.recorded()...)
 }
@@ -188,7 +193,8 @@ func TestScrollingNeverRepeatsOrSkips(t *testing.T) {
 		s.Exec(`DELETE FROM tb_blog`)
 		s.forget("inbox:*")
 		for range rapid.IntRange(0, 5).Draw(t, "bursts") {
-			s.insert(rapid.SampledFrom(authors).Draw(t, "author"), longAgo+rapid.Int64Range(0, 2).Draw(t, "millis"), rapid.IntRange(1, 4).Draw(t, "posts"))
+			s.insert(rapid.SampledFrom(authors).Draw(t, "author"), longAgo+rapid.Int64Range(0, 2).Draw(t, "millis"),
+				rapid.IntRange(1, 4).Draw(t, "posts"))
 		}
 		want, redisForgets := s.recorded(), rapid.Bool().Draw(t, "redisForgets")
 		got := s.scroll(s.reader, func(seen []int64) {
@@ -246,7 +252,8 @@ func FuzzCursor(f *testing.F) {
 		case lastID == millis:
 			want = want[min(offset, len(want)):]
 		}
-		if want = want[:min(feed.PageSize, len(want))]; err != nil || !slices.Equal(ids, want) {
+		want = want[:min(feed.PageSize, len(want))]
+		if err != nil || !slices.Equal(ids, want) {
 			t.Fatalf("want %v, got %v and %v", want, ids, err)
 		}
 	})

@@ -18,10 +18,11 @@ const setLifetime = 10 * time.Minute
 
 var commonScript = lua.Script("follow_common")
 
-// followSet is the copy in Redis of whom one user follows. Beside their ids it holds a mark of its version.
+// followSet names the set in Redis of whom one user follows. Beside their ids, the set holds a marker of the Version
+// from which it was built.
 type followSet struct {
-	userID    ident.User
-	key, mark string
+	userID      ident.User
+	key, marker string
 }
 
 // Common lists the people whom both users follow, by rising id.
@@ -35,17 +36,19 @@ func (g *Graph) Common(ctx context.Context, userID, otherID ident.User) ([]accou
 		return nil, err
 	}
 	var ids []ident.User
-	var current bool
+	var cached bool
 	_ = g.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
-		numbers, err := commonScript.Run(ctx, client, []string{mine.key, theirs.key}, mine.mark, theirs.mark).Int64Slice()
+		keys := []string{mine.key, theirs.key}
+		numbers, err := commonScript.Run(ctx, client, keys, mine.marker, theirs.marker).Int64Slice()
 		for _, number := range numbers {
 			ids = append(ids, ident.User(number))
 		}
-		current = err == nil
+		cached = err == nil
 		return redisx.IgnoreNil(err)
 	})
-	if !current {
-		if ids, err = g.rebuildAndIntersect(ctx, mine, theirs); err != nil {
+	if !cached {
+		ids, err = g.rebuildAndIntersect(ctx, mine, theirs)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -55,20 +58,26 @@ func (g *Graph) Common(ctx context.Context, userID, otherID ident.User) ([]accou
 
 func (g *Graph) setOf(ctx context.Context, userID ident.User) (followSet, error) {
 	version, err := Version(ctx, g.DB, userID)
-	// Any two sets may be intersected, so all share a hash tag.
+	// Any two sets may have to be intersected, so all share one hash tag and lie in one Cluster slot.
 	return followSet{userID, fmt.Sprintf("{following}:%d", userID), fmt.Sprintf("v%d", version)}, err
 }
 
+// rebuildAndIntersect reads the sets from MySQL, copies them to Redis if it can, and returns the ids that all hold.
 func (g *Graph) rebuildAndIntersect(ctx context.Context, sets ...followSet) (common []ident.User, err error) {
-	followers := map[ident.User]int{}
+	setsHolding := map[ident.User]int{}
 	for _, set := range sets {
 		var ids []ident.User
-		if err := g.DB.SelectContext(ctx, &ids, `SELECT follow_user_id FROM tb_follow WHERE user_id = ? AND live = 1`, set.userID); err != nil {
+		err := g.DB.SelectContext(ctx, &ids, `
+			SELECT follow_user_id FROM tb_follow WHERE user_id = ? AND live = 1`, set.userID)
+		if err != nil {
 			return nil, err
 		}
-		_ = g.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error { return set.replace(ctx, client, ids) })
+		_ = g.Cache.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+			return set.replace(ctx, client, ids)
+		})
 		for _, id := range ids {
-			if followers[id]++; followers[id] == len(sets) {
+			setsHolding[id]++
+			if setsHolding[id] == len(sets) {
 				common = append(common, id)
 			}
 		}
@@ -77,7 +86,7 @@ func (g *Graph) rebuildAndIntersect(ctx context.Context, sets ...followSet) (com
 }
 
 func (s followSet) replace(ctx context.Context, client redis.Cmdable, ids []ident.User) error {
-	members := []any{s.mark}
+	members := []any{s.marker}
 	for _, id := range ids {
 		members = append(members, id)
 	}

@@ -41,7 +41,7 @@ func (g *Graph) Follow(ctx context.Context, userID, otherID ident.User) error {
 		return account.ErrNoUser
 	}
 	return mysqlx.InTx(ctx, g.DB, func(tx *sqlx.Tx) error {
-		follows, err := lockPair(ctx, tx, userID, otherID)
+		follows, err := lockAndCheck(ctx, tx, userID, otherID)
 		if err != nil || follows {
 			return err
 		}
@@ -52,7 +52,8 @@ func (g *Graph) Follow(ctx context.Context, userID, otherID ident.User) error {
 		if followed >= MaxFollows {
 			return errTooMany
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO tb_follow (user_id, follow_user_id) VALUES (?, ?)`, userID, otherID); err != nil {
+		_, err = tx.ExecContext(ctx, `INSERT INTO tb_follow (user_id, follow_user_id) VALUES (?, ?)`, userID, otherID)
+		if err != nil {
 			return err
 		}
 		return account.AdjustFollowCounts(ctx, tx, userID, otherID, +1)
@@ -61,16 +62,19 @@ func (g *Graph) Follow(ctx context.Context, userID, otherID ident.User) error {
 
 // Unfollow ends a follow, if there is one.
 func (g *Graph) Unfollow(ctx context.Context, userID, otherID ident.User) error {
-	// Asked first, so that no profile row is made for an id that names nobody.
+	// This check comes before the transaction, which would create a profile even for an id that no user has.
 	if follows, err := g.Follows(ctx, userID, otherID); err != nil || !follows {
 		return err
 	}
 	return mysqlx.InTx(ctx, g.DB, func(tx *sqlx.Tx) error {
-		follows, err := lockPair(ctx, tx, userID, otherID)
+		follows, err := lockAndCheck(ctx, tx, userID, otherID)
 		if err != nil || !follows {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `DELETE FROM tb_follow WHERE user_id = ? AND follow_user_id = ? AND (live = 1 OR live IS NULL)`, userID, otherID)
+		// Duplicates of the follow that came from the course have live = NULL, and go with it.
+		_, err = tx.ExecContext(ctx, `
+			DELETE FROM tb_follow WHERE user_id = ? AND follow_user_id = ? AND (live = 1 OR live IS NULL)`,
+			userID, otherID)
 		if err != nil {
 			return err
 		}
@@ -114,15 +118,18 @@ func Followed(
 }
 
 // Followers lists up to limit followers of userID by rising id, starting above afterID.
-func Followers(ctx context.Context, db sqlx.QueryerContext, userID, afterID ident.User, limit int) (ids []ident.User, err error) {
+func Followers(
+	ctx context.Context, db sqlx.QueryerContext, userID, afterID ident.User, limit int,
+) (ids []ident.User, err error) {
 	err = sqlx.SelectContext(ctx, db, &ids, `
 		SELECT user_id FROM tb_follow FORCE INDEX (by_followed)
 		WHERE follow_user_id = ? AND live = 1 AND user_id > ? ORDER BY user_id LIMIT ?`, userID, afterID, limit)
 	return ids, err
 }
 
-// lockPair locks both users' profile rows, making them if need be, and then reports whether the first follows the second.
-func lockPair(ctx context.Context, tx *sqlx.Tx, userID, otherID ident.User) (bool, error) {
+// lockAndCheck locks both users' profiles, so that nobody else can change the follow between them, and then reports
+// whether the first follows the second.
+func lockAndCheck(ctx context.Context, tx *sqlx.Tx, userID, otherID ident.User) (bool, error) {
 	if err := account.LockProfiles(ctx, tx, userID, otherID); err != nil {
 		return false, err
 	}
@@ -131,6 +138,7 @@ func lockPair(ctx context.Context, tx *sqlx.Tx, userID, otherID ident.User) (boo
 
 func isFollower(ctx context.Context, db sqlx.QueryerContext, userID, otherID ident.User) (follows bool, err error) {
 	err = sqlx.GetContext(ctx, db, &follows,
-		`SELECT EXISTS (SELECT 1 FROM tb_follow WHERE user_id = ? AND live = 1 AND follow_user_id = ?)`, userID, otherID)
+		`SELECT EXISTS (SELECT 1 FROM tb_follow WHERE user_id = ? AND live = 1 AND follow_user_id = ?)`,
+		userID, otherID)
 	return follows, err
 }

@@ -81,7 +81,8 @@ func TestCommonFollows(t *testing.T) {
 		t.Helper()
 		for range 2 { // rebuilt, then from the sets
 			var got []ident.User
-			for _, user := range apptest.Data[[]account.User](api.Call(me, fmt.Sprint("GET /follow/common/", with.ID), nil)) {
+			answer := api.Call(me, fmt.Sprint("GET /follow/common/", with.ID), nil)
+			for _, user := range apptest.Data[[]account.User](answer) {
 				got = append(got, user.ID)
 			}
 			if !slices.Equal(got, want) {

@@ -40,7 +40,7 @@ func TestMadeUpIDsCostNothingAndHideNoNewShop(t *testing.T) {
 	for id := range int64(1000) {
 		get(flooded, id-10).Refused(fault.NotFound)
 	}
-	// The follower's own looks, and the gate's.
+	// The limit allows for the regular polls, and for those that unknown ids may cause.
 	allowed := 20 + int64(10*time.Since(began).Seconds())
 	if sent.rows.Load() != 0 || sent.others.Load() > allowed {
 		t.Errorf("%d queries for rows and %d others", sent.rows.Load(), sent.others.Load())
@@ -89,10 +89,13 @@ func TestCachesOnTheirOwnRedisExpireAndMayBeLost(t *testing.T) {
 		get(w.api, id).OK()
 		w.expect(nearby, id)
 		keys := strings.Join(client.Keys(t.Context(), "*").Val(), " ")
-		return strings.Contains(keys, "cached:shop:") && strings.Contains(keys, ":digest") && strings.Contains(keys, "shop:visitors:")
+		return strings.Contains(keys, "cached:shop:") && strings.Contains(keys, ":digest") &&
+			strings.Contains(keys, "shop:visitors:")
 	})
 	for _, key := range client.Keys(t.Context(), "*shop*").Val() {
-		testkit.Eventually(t, key+" to have a lifetime", func() bool { return client.TTL(t.Context(), key).Val() != -1 })
+		testkit.Eventually(t, key+" to have a lifetime", func() bool {
+			return client.TTL(t.Context(), key).Val() != -1
+		})
 	}
 	if keys := stack.Redis.Keys(t.Context(), "*shop*").Val(); len(keys) > 0 {
 		t.Errorf("the orders' Redis holds %v", keys)

@@ -10,23 +10,23 @@ import (
 
 const checksumModulus = 1_000_003
 
-// listing is as much of a shop as finding it takes.
+// listing holds the columns of a shop that searching and sorting need.
 type listing struct {
 	ID        int64        `db:"id"`
 	TypeID    int64        `db:"type_id"`
-	Name      string       `db:"name"` // folded, once in the directory
+	Name      string       `db:"name"` // the directory stores it as fold returns it
 	Score     int64        `db:"score"`
 	Comments  int64        `db:"comments"`
 	ChangedAt apitime.Time `db:"changed_at"`
 	place
 }
 
-// checksum is this row's term of the sum that follower.verify asks of MySQL.
+// checksum is this row's part of the table's checksum. It must agree with the query in poller.verify.
 func (l *listing) checksum() int64 {
 	return l.ID%checksumModulus + int64(l.ChangedAt.Nanosecond()/1000) + 1
 }
 
-// change is a listing before and after. One that did not exist has the ID 0.
+// change is a listing before and after a write. Before a creation and after a deletion, the listing is empty.
 type change struct{ before, after listing }
 
 func (c *change) id() int64 { return cmp.Or(c.after.ID, c.before.ID) }
@@ -60,27 +60,29 @@ type directory struct {
 	mu       sync.RWMutex
 	listings []listing
 	slots    map[int64]slot
-	// byGram lists the shops whose names hold a gram, by id. The empty gram lists them all.
+	// byGram has, for each gram, the shops whose names contain it, sorted by id. The empty gram has every shop.
 	byGram map[gram][]slot
-	byType map[int64]shelf
+	byType map[int64]typeIndex
 	sum    int64
 }
 
-// shelf is the shops of one type.
-type shelf struct {
+// typeIndex holds the shops of one type in each order, and the digest of their GEO set.
+type typeIndex struct {
 	sorted [orderCount][]slot
 	geo    geoDigest
 }
 
 func newDirectory() *directory {
-	return &directory{slots: map[int64]slot{}, byGram: map[gram][]slot{}, byType: map[int64]shelf{}}
+	return &directory{slots: map[int64]slot{}, byGram: map[gram][]slot{}, byType: map[int64]typeIndex{}}
 }
 
-// update takes in rows and returns what they changed. If they are the whole table, it drops the shops they lack.
+// update stores rows and returns the changes that they make. If whole is set, the rows are the whole table, sorted by
+// id, and shops that are not among them are removed.
 func (d *directory) update(rows []listing, whole bool) (changes []change) {
 	for _, row := range rows {
 		row.Name = fold(row.Name)
-		if before := d.put(row.ID, row); before != row {
+		before := d.put(row.ID, row)
+		if before != row {
 			changes = append(changes, change{before, row})
 		}
 	}
@@ -88,7 +90,8 @@ func (d *directory) update(rows []listing, whole bool) (changes []change) {
 		return changes
 	}
 	for _, id := range d.named("", 0, len(d.slots)) {
-		if _, kept := slices.BinarySearchFunc(rows, id, func(row listing, id int64) int { return cmp.Compare(row.ID, id) }); !kept {
+		_, kept := slices.BinarySearchFunc(rows, id, func(row listing, id int64) int { return cmp.Compare(row.ID, id) })
+		if !kept {
 			changes = append(changes, change{before: d.put(id, listing{})})
 		}
 	}
@@ -101,26 +104,31 @@ func (d *directory) put(id int64, after listing) (before listing) {
 	defer d.mu.Unlock()
 	at, known := d.slots[id]
 	if !known {
-		at, d.listings = slot(len(d.listings)), append(d.listings, listing{})
+		at = slot(len(d.listings))
+		d.listings = append(d.listings, listing{})
 		d.slots[id] = at
 	}
-	if before = d.listings[at]; before == after {
+	before = d.listings[at]
+	if before == after {
 		return before
 	}
 	if before.ID != 0 {
-		d.file(at, -1)
+		d.updateIndexes(at, -1)
 	}
-	if d.listings[at] = after; after.ID != 0 {
-		d.file(at, +1)
+	d.listings[at] = after
+	if after.ID != 0 {
+		d.updateIndexes(at, +1)
 	}
 	return before
 }
 
-// file enters a listing in every list it belongs to (sign +1), or strikes it from them (-1).
-func (d *directory) file(at slot, sign int64) {
+// updateIndexes adds a listing to every list that it belongs in if sign is +1, and removes it if sign is -1.
+func (d *directory) updateIndexes(at slot, sign int64) {
 	shop := &d.listings[at]
 	edit := func(list []slot, by order) []slot {
-		i, found := slices.BinarySearchFunc(list, shop, func(other slot, shop *listing) int { return by.compare(&d.listings[other], shop) })
+		i, found := slices.BinarySearchFunc(list, shop, func(other slot, shop *listing) int {
+			return by.compare(&d.listings[other], shop)
+		})
 		switch {
 		case sign > 0 && !found:
 			return slices.Insert(list, i, at)
@@ -130,16 +138,17 @@ func (d *directory) file(at slot, sign int64) {
 		return list
 	}
 	for _, g := range gramsOf(shop.Name) {
-		if d.byGram[g] = edit(d.byGram[g], byID); len(d.byGram[g]) == 0 {
+		d.byGram[g] = edit(d.byGram[g], byID)
+		if len(d.byGram[g]) == 0 {
 			delete(d.byGram, g)
 		}
 	}
-	shelf := d.byType[shop.TypeID]
+	index := d.byType[shop.TypeID]
 	for by := range orderCount {
-		shelf.sorted[by] = edit(shelf.sorted[by], by)
+		index.sorted[by] = edit(index.sorted[by], by)
 	}
-	shelf.geo.add(shop, sign)
-	d.byType[shop.TypeID] = shelf
+	index.geo.add(shop, sign)
+	d.byType[shop.TypeID] = index
 	d.sum += sign * shop.checksum()
 }
 
@@ -153,16 +162,19 @@ func (d *directory) checksum() int64 {
 func (d *directory) ofType(typeID int64, by order, offset, count int) []int64 {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	return d.pick(d.byType[typeID].sorted[by], offset, count, nil)
+	return d.page(d.byType[typeID].sorted[by], offset, count, nil)
 }
 
-// pick returns a page of the ids in list that keep accepts. Without keep, a deep page costs no more than the first.
-func (d *directory) pick(list []slot, offset, count int, keep func(*listing) bool) (ids []int64) {
+// page returns one page of the ids of those shops in list that keep accepts. A nil keep accepts all, and then a deep
+// page costs no more than the first. The caller must hold d.mu.
+func (d *directory) page(list []slot, offset, count int, keep func(*listing) bool) (ids []int64) {
 	if keep == nil || offset >= len(list) {
-		list, offset = list[min(offset, len(list)):], 0
+		list = list[min(offset, len(list)):]
+		offset = 0
 	}
 	for i := 0; i < len(list) && len(ids) < count; i++ {
-		switch shop := &d.listings[list[i]]; {
+		shop := &d.listings[list[i]]
+		switch {
 		case keep != nil && !keep(shop):
 		case offset > 0:
 			offset--

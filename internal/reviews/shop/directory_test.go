@@ -38,7 +38,8 @@ func TestDirectoryAgreesWithAPlainScan(t *testing.T) {
 					want = append(want, shop.ID)
 				}
 			}
-			if want = pageOf(want, offset, 4); !slices.Equal(got, want) {
+			want = pageOf(want, offset, 4)
+			if !slices.Equal(got, want) {
 				t.Fatalf("got %v, want %v", got, want)
 			}
 		}
@@ -48,7 +49,8 @@ func TestDirectoryAgreesWithAPlainScan(t *testing.T) {
 			check(d.ofType(1, by, offset, 4), by, func(shop listing) bool { return shop.TypeID == 1 })
 		}
 		fresh := newDirectory()
-		if fresh.update(sorted(byID), true); fresh.geoDigest(1) != d.geoDigest(1) || fresh.checksum() != d.checksum() {
+		fresh.update(sorted(byID), true)
+		if fresh.geoDigest(1) != d.geoDigest(1) || fresh.checksum() != d.checksum() {
 			t.Fatal("the digests depend on the history")
 		}
 	})
@@ -63,7 +65,7 @@ func TestBoxHoldsTheWholeCircle(t *testing.T) {
 			max(-90, min(90, latitude+rapid.Float64Range(-0.06, 0.06).Draw(t, "step"))),
 		}}
 		area := circleAt(centre)
-		if metres := centre.metresTo(shop.place); metres <= nearbyMetres && !area.boxes(shop.place) {
+		if metres := centre.metresTo(shop.place); metres <= nearbyMetres && !area.boxContains(shop.place) {
 			t.Fatalf("wrong at %f m", metres)
 		}
 	})

@@ -22,7 +22,7 @@ type Edit struct {
 
 // Create adds a shop and returns its id.
 func (s *Shops) Create(ctx context.Context, fields Fields) (int64, error) {
-	if err := cmp.Or(fields.tidy(), fields.checkComplete()); err != nil {
+	if err := cmp.Or(fields.clean(), fields.checkComplete()); err != nil {
 		return 0, err
 	}
 	if err := s.checkType(ctx, *fields.TypeID); err != nil {
@@ -36,8 +36,8 @@ func (s *Shops) Create(ctx context.Context, fields Fields) (int64, error) {
 		return 0, err
 	}
 	id, err := result.LastInsertId()
-	s.gate.announce(ctx, id)
-	s.showWrite(ctx, id)
+	s.idFilter.announce(ctx, id)
+	s.refreshAfterWrite(ctx, id)
 	return id, err
 }
 
@@ -46,17 +46,19 @@ func (s *Shops) Update(ctx context.Context, staff account.Staff, edit Edit) erro
 	if edit.ID == 0 {
 		return input.Missing("id")
 	}
-	if err := cmp.Or(staff.MayManage(edit.ID), edit.tidy()); err != nil {
+	if err := cmp.Or(staff.MayManage(edit.ID), edit.clean()); err != nil {
 		return err
 	}
 	var current Shop
-	if err := s.db.GetContext(ctx, &current, selectShops+` WHERE id = ?`, edit.ID); errors.Is(err, sql.ErrNoRows) {
+	err := s.db.GetContext(ctx, &current, selectShops+` WHERE id = ?`, edit.ID)
+	if errors.Is(err, sql.ErrNoRows) {
 		return ErrNotFound
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if staff.Role != account.Admin {
-		if err := edit.dropStanding(current); err != nil {
+		if err := edit.dropAdminFields(current); err != nil {
 			return err
 		}
 	}
@@ -65,8 +67,8 @@ func (s *Shops) Update(ctx context.Context, staff account.Staff, edit Edit) erro
 			return err
 		}
 	}
-	defer s.showWrite(ctx, edit.ID) // a failed statement may have committed
-	_, err := s.db.NamedExecContext(ctx, `
+	defer s.refreshAfterWrite(ctx, edit.ID) // also after an error, since the update may still have committed
+	_, err = s.db.NamedExecContext(ctx, `
 		UPDATE tb_shop SET name = COALESCE(:name, name), type_id = COALESCE(:type_id, type_id),
 			images = COALESCE(:images, images), area = COALESCE(:area, area), address = COALESCE(:address, address),
 			x = COALESCE(:x, x), y = COALESCE(:y, y), avg_price = COALESCE(:avg_price, avg_price),
@@ -76,10 +78,14 @@ func (s *Shops) Update(ctx context.Context, staff account.Staff, edit Edit) erro
 	return err
 }
 
-// dropStanding keeps merchants from rating themselves, but lets them send back a shop as they read it.
-func (f *Fields) dropStanding(current Shop) error {
-	err := cmp.Or(checkUnchanged("sold", f.Sold, current.Sold), checkUnchanged("comments", f.Comments, current.Comments),
-		checkUnchanged("score", f.Score, current.Score))
+// dropAdminFields refuses a change to the fields that only an admin may set, so that merchants cannot rate their own
+// shops. Unchanged values are dropped, because a client may send back the whole shop as it read it.
+func (f *Fields) dropAdminFields(current Shop) error {
+	err := cmp.Or(
+		checkUnchanged("sold", f.Sold, current.Sold),
+		checkUnchanged("comments", f.Comments, current.Comments),
+		checkUnchanged("score", f.Score, current.Score),
+	)
 	f.Sold, f.Comments, f.Score = nil, nil, nil
 	return err
 }
@@ -100,10 +106,11 @@ func (s *Shops) checkType(ctx context.Context, typeID int64) error {
 	return err
 }
 
-// showWrite lets the writer read its own write at once, in lists too.
-func (s *Shops) showWrite(ctx context.Context, id int64) {
+// refreshAfterWrite updates the cache and this instance's directory, so that the writer sees the change at once, also
+// in lists and searches.
+func (s *Shops) refreshAfterWrite(ctx context.Context, id int64) {
 	s.rows.Invalidate(ctx, id)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), catchUpTimeout)
 	defer cancel()
-	_ = s.follower.catchUp(ctx) // the follower's own loop tries again
+	_ = s.poller.catchUp(ctx) // if this fails, the next regular poll finds the change
 }

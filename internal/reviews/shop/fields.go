@@ -33,23 +33,23 @@ type Fields struct {
 	OpenHours *string  `json:"openHours" db:"open_hours"`
 }
 
-// tidy trims the fields that are present, and refuses the first that breaks a rule.
-func (f *Fields) tidy() error {
+// clean trims the fields that are present, and refuses the first that breaks a rule.
+func (f *Fields) clean() error {
 	return cmp.Or(
-		tidyText("name", f.Name, 1, maxNameLength),
-		tidyImages(f.Images),
-		tidyText("area", f.Area, 0, 128),
-		tidyText("address", f.Address, 1, 255),
+		cleanText("name", f.Name, 1, maxNameLength),
+		cleanImages(f.Images),
+		cleanText("area", f.Area, 0, 128),
+		cleanText("address", f.Address, 1, 255),
 		checkPlace(f.X, f.Y),
 		checkRange("avgPrice", f.AvgPrice, 0, maxAvgPrice),
 		checkRange("sold", f.Sold, 0, math.MaxInt32),
 		checkRange("comments", f.Comments, 0, math.MaxInt32),
 		checkRange("score", f.Score, 0, maxScore),
-		tidyText("openHours", f.OpenHours, 0, 32),
+		cleanText("openHours", f.OpenHours, 0, 32),
 	)
 }
 
-// checkComplete refuses fields that are too few for a new shop.
+// checkComplete fails if a field that a new shop needs is missing.
 func (f *Fields) checkComplete() error {
 	return cmp.Or(require("name", f.Name), require("typeId", f.TypeID), require("address", f.Address),
 		require("x", f.X), require("y", f.Y))
@@ -73,20 +73,21 @@ func checkRange[N int64 | float64](field string, value *N, least, most N) error 
 	return input.Range(field, *value, least, most)
 }
 
-func tidyText(field string, value *string, least, most int) (err error) {
+func cleanText(field string, value *string, least, most int) (err error) {
 	if value != nil {
 		*value, err = input.Text(field, *value, least, most)
 	}
 	return err
 }
 
-func tidyImages(images *string) error {
-	if err := tidyText("images", images, 0, maxImagesLength); err != nil || images == nil {
+func cleanImages(images *string) error {
+	if err := cleanText("images", images, 0, maxImagesLength); err != nil || images == nil {
 		return err
 	}
 	var kept []string
 	for image := range strings.FieldsFuncSeq(*images, func(r rune) bool { return r == ',' || r == '，' }) {
-		if image = strings.TrimSpace(image); image == "" {
+		image = strings.TrimSpace(image)
+		if image == "" {
 			continue
 		}
 		if !isImageAddress(image) {

@@ -25,10 +25,11 @@ const (
 	geoChunk       = 1000 // shops in one command
 	rebuildPause   = 50 * time.Millisecond
 	rebuildTimeout = 30 * time.Second
-	// GEO ends at 85.05 degrees of latitude and has a seam at the date line. Searches near either
-	// go to the directory, and the sets hold every shop that the other searches can reach.
-	searchableX, searchableY = 179, 80
-	mappedX, mappedY         = 179.5, 81
+	// Redis's GEO commands end at 85.05 degrees of latitude and do not search across the date line. A search close to
+	// either is answered from the directory. The sets reach a little further than the other searches may start, so
+	// that they hold every shop within range of one.
+	maxSearchedX, maxSearchedY = 179, 80
+	maxStoredX, maxStoredY     = 179.5, 81
 )
 
 var (
@@ -37,23 +38,23 @@ var (
 	geoPublishScript = lua.Script("shop_geo_publish")
 )
 
-// geoKeys are a type's GEO set and its digest. The braces put both in one Cluster slot.
-// The name is not the course's shop:geo:{type}, which an upgrade leaves alone.
+// geoKeys returns the keys of a type's GEO set and of its digest. The braces put both in one Cluster slot. The name
+// differs from the course's shop:geo:{type}, so that an upgrade leaves that key alone.
 func geoKeys(typeID int64) []string {
 	set := fmt.Sprint("shop:nearby:", typeID)
 	return []string{set, "{" + set + "}:digest"}
 }
 
-func (l *listing) isMapped() bool {
-	return l.ID != 0 && math.Abs(l.X) <= mappedX && math.Abs(l.Y) <= mappedY
+func (l *listing) inGeoSet() bool {
+	return l.ID != 0 && math.Abs(l.X) <= maxStoredX && math.Abs(l.Y) <= maxStoredY
 }
 
-// geoDigest sums up what a GEO set should hold. A set is used only while the digest stored with it
-// equals the directory's, so one that was wiped, rolled back or missed a change gives no wrong answer.
+// geoDigest is the count and a hash of the shops that a GEO set should hold. A set is used only while the digest
+// stored with it equals the directory's. So a set that was wiped, was rolled back or missed a change is never used.
 type geoDigest struct{ count, hash int64 }
 
 func (g *geoDigest) add(shop *listing, sign int64) {
-	if shop.isMapped() {
+	if shop.inGeoSet() {
 		g.count += sign
 		g.hash += sign * int64(xxhash.Sum64String(fmt.Sprint(shop.ID, shop.X, shop.Y)))
 	}
@@ -71,17 +72,19 @@ func newGeoIndex(hub *cache.Hub, directory *directory, log zerolog.Logger) *geoI
 	return &geoIndex{hub: hub, directory: directory, log: log, outdated: make(chan int64, 16)}
 }
 
-// search returns the nearest shops, at most count, within a little more than nearbyMetres.
+// search returns at most count of the nearest shops, within a little more than nearbyMetres. ok is false if Redis
+// cannot answer, and the caller must search the directory.
 func (g *geoIndex) search(ctx context.Context, typeID int64, centre place, count int) (ids []int64, ok bool) {
 	digest := g.directory.geoDigest(typeID)
-	if digest.count == 0 || math.Abs(centre.X) > searchableX || math.Abs(centre.Y) > searchableY {
+	if digest.count == 0 || math.Abs(centre.X) > maxSearchedX || math.Abs(centre.Y) > maxSearchedY {
 		return nil, false
 	}
 	err := g.hub.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) (err error) {
 		ids, err = geoSearchScript.Run(ctx, client, geoKeys(typeID),
-			digest.hash, digest.count, centre.X, centre.Y, nearbyMetres+geoBlur, count).Int64Slice()
-		if ok = err == nil; errors.Is(err, redis.Nil) {
-			g.askRebuild(typeID)
+			digest.hash, digest.count, centre.X, centre.Y, nearbyMetres+geoErrorMetres, count).Int64Slice()
+		ok = err == nil
+		if errors.Is(err, redis.Nil) {
+			g.requestRebuild(typeID)
 			return nil
 		}
 		return err
@@ -89,39 +92,40 @@ func (g *geoIndex) search(ctx context.Context, typeID int64, centre place, count
 	return ids, ok && err == nil
 }
 
-func (g *geoIndex) askRebuild(typeID int64) {
+func (g *geoIndex) requestRebuild(typeID int64) {
 	select {
 	case g.outdated <- typeID:
-	default: // a later search asks again
+	default: // the queue is full, and a later search will ask again
 	}
 }
 
-// apply moves the sets along with the directory. Every instance tries, and the first succeeds.
-// A set that misses a change is rebuilt when it is next searched.
+// apply makes the directory's changes in the GEO sets too. Every instance tries to, and only the first succeeds. A set
+// that misses a change, or is given too many at once, is rebuilt when it is next searched.
 func (g *geoIndex) apply(ctx context.Context, changes []change) {
 	if len(changes) > geoChunk {
 		return
 	}
 	type edit struct {
-		gained geoDigest
-		args   []any
+		delta geoDigest
+		args  []any
 	}
 	edits := map[int64]edit{}
-	note := func(shop *listing, sign int64) {
-		if e := edits[shop.TypeID]; shop.isMapped() {
-			e.gained.add(shop, sign)
-			edits[shop.TypeID] = edit{e.gained, append(e.args, sign, shop.ID, shop.X, shop.Y)}
+	addEdit := func(shop *listing, sign int64) {
+		if shop.inGeoSet() {
+			e := edits[shop.TypeID]
+			e.delta.add(shop, sign)
+			edits[shop.TypeID] = edit{e.delta, append(e.args, sign, shop.ID, shop.X, shop.Y)}
 		}
 	}
 	for _, c := range changes {
 		if c.before.TypeID != c.after.TypeID || c.before.place != c.after.place {
-			note(&c.before, -1)
-			note(&c.after, +1)
+			addEdit(&c.before, -1)
+			addEdit(&c.after, +1)
 		}
 	}
 	for typeID, e := range edits {
 		hash := g.directory.geoDigest(typeID).hash
-		args := append([]any{hash - e.gained.hash, hash, geoLifetime.Milliseconds()}, e.args...)
+		args := append([]any{hash - e.delta.hash, hash, geoLifetime.Milliseconds()}, e.args...)
 		_ = g.hub.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
 			return geoChangeScript.Run(ctx, client, geoKeys(typeID), args...).Err()
 		})
@@ -136,7 +140,7 @@ func (g *geoIndex) run(ctx context.Context, catchUp func(context.Context) error)
 		case typeID := <-g.outdated:
 			limited, cancel := context.WithTimeout(ctx, rebuildTimeout)
 			err := g.hub.Locks().Do(limited, geoKeys(typeID)[0], 0, func(ctx context.Context) error {
-				// It may be this directory that is behind.
+				// The digests may differ only because this instance is behind MySQL, so it catches up first.
 				if err := catchUp(ctx); err != nil {
 					return err
 				}
@@ -185,11 +189,13 @@ func (d *directory) geoDigest(typeID int64) geoDigest {
 func (d *directory) locations(typeID int64) (locations []*redis.GeoLocation, _ geoDigest) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	shelf := d.byType[typeID]
-	for _, at := range shelf.sorted[byID] {
-		if shop := &d.listings[at]; shop.isMapped() {
-			locations = append(locations, &redis.GeoLocation{Name: fmt.Sprint(shop.ID), Longitude: shop.X, Latitude: shop.Y})
+	index := d.byType[typeID]
+	for _, at := range index.sorted[byID] {
+		if shop := &d.listings[at]; shop.inGeoSet() {
+			locations = append(locations, &redis.GeoLocation{
+				Name: fmt.Sprint(shop.ID), Longitude: shop.X, Latitude: shop.Y,
+			})
 		}
 	}
-	return locations, shelf.geo
+	return locations, index.geo
 }

@@ -8,12 +8,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// gram is up to three neighbouring characters of a name. Chinese names have no words to index.
+// gram is a run of up to three characters in a name. Names are indexed by grams because Chinese has no spaces between
+// words.
 type gram [3]rune
 
 // gramsOf returns the empty gram and every run of one to three characters.
 func gramsOf(text string) []gram {
-	letters, grams := []rune(text), []gram{{}}
+	letters := []rune(text)
+	grams := []gram{{}}
 	for start := range letters {
 		var g gram
 		for i := 0; i < len(g) && start+i < len(letters); i++ {
@@ -24,7 +26,7 @@ func gramsOf(text string) []gram {
 	return grams
 }
 
-// fold evens out letter case, full-width forms, Latin accents and spacing.
+// fold normalises text for searching: it ignores letter case, full-width forms, Latin accents and extra spaces.
 func fold(text string) string {
 	plain := strings.Map(func(r rune) rune {
 		if r >= '\u0300' && r <= '\u036f' {
@@ -35,7 +37,8 @@ func fold(text string) string {
 	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(plain))), " ")
 }
 
-// named returns a page of the shops whose names hold part, by id. It looks only at those with part's rarest gram.
+// named returns a page of the shops whose names contain part, sorted by id. It examines only the shops that have the
+// rarest of the grams in part.
 func (d *directory) named(part string, offset, count int) []int64 {
 	part = fold(part)
 	d.mu.RLock()
@@ -47,17 +50,17 @@ func (d *directory) named(part string, offset, count int) []int64 {
 		}
 	}
 	if utf8.RuneCountInString(part) <= len(gram{}) {
-		return d.pick(rarest, offset, count, nil)
+		return d.page(rarest, offset, count, nil)
 	}
-	return d.pick(rarest, offset, count, func(shop *listing) bool { return strings.Contains(shop.Name, part) })
+	return d.page(rarest, offset, count, func(shop *listing) bool { return strings.Contains(shop.Name, part) })
 }
 
-// namedAmong is named within a few shops.
+// namedAmong is like named, but searches only the shops with these ids.
 func (d *directory) namedAmong(ids []int64, part string, offset, count int) []int64 {
 	part = fold(part)
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	return d.pick(d.slotsOf(slices.Sorted(slices.Values(ids))), offset, count,
+	return d.page(d.slotsOf(slices.Sorted(slices.Values(ids))), offset, count,
 		func(shop *listing) bool { return strings.Contains(shop.Name, part) })
 }
 

@@ -11,9 +11,10 @@ const (
 	nearbyMetres = 5000
 	earthRadius  = 6372797.560856 // in metres, as Redis has it
 	degree       = math.Pi / 180
-	// geoBlur is above the metres by which Redis's rounded positions can misorder two shops.
-	geoBlur = 3
-	// maxGeoDepth keeps large searches off Redis, where they would hold up everything else.
+	// Redis rounds positions, so it may put two shops in the wrong order if their distances differ by less than
+	// geoErrorMetres.
+	geoErrorMetres = 3
+	// maxGeoDepth is the most shops that Redis is asked to rank. A larger search would hold up its other clients.
 	maxGeoDepth = 200
 )
 
@@ -30,7 +31,8 @@ func (p place) metresTo(q place) float64 {
 	return 2 * earthRadius * math.Asin(math.Sqrt(min(haversine, 1)))
 }
 
-// circle is the area within nearbyMetres of a place, with a box of degrees around it.
+// circle is the area within nearbyMetres of a place. A box around it reaches width degrees east and west of the
+// centre, and height degrees north and south.
 type circle struct {
 	centre        place
 	width, height float64
@@ -41,8 +43,8 @@ func circleAt(centre place) circle {
 	return circle{centre, height / math.Cos(min(math.Abs(centre.Y)+height, 90)*degree) * math.Pi / 2, height}
 }
 
-// boxes is a quick test that spares most far shops the trigonometry.
-func (c *circle) boxes(p place) bool {
+// boxContains reports whether p is in the box around the circle. It rules out most distant shops without trigonometry.
+func (c *circle) boxContains(p place) bool {
 	across := math.Abs(p.X - c.centre.X)
 	return math.Abs(p.Y-c.centre.Y) <= c.height && (across <= c.width || 360-across <= c.width)
 }
@@ -67,8 +69,8 @@ func (s *Shops) nearest(ctx context.Context, typeID int64, centre place, offset,
 	return ids
 }
 
-// nearestByGeo returns a list that begins with the nearest depth shops, if Redis can tell which they are.
-// Redis orders neighbours arbitrarily, so it is asked for some more and they are sorted again.
+// nearestByGeo returns a list that begins with the nearest depth shops, or false if Redis cannot tell which they are.
+// Redis's order is not exact, so it is asked for some more shops, which are then sorted by their exact distance.
 func (s *Shops) nearestByGeo(ctx context.Context, typeID int64, centre place, depth int) ([]neighbour, bool) {
 	if depth > maxGeoDepth {
 		return nil, false
@@ -79,16 +81,16 @@ func (s *Shops) nearestByGeo(ctx context.Context, typeID int64, centre place, de
 	if len(ids) < asked {
 		return found, ok
 	}
-	return found, len(found) == asked && found[asked-1].metres-found[depth-1].metres > geoBlur
+	return found, len(found) == asked && found[asked-1].metres-found[depth-1].metres > geoErrorMetres
 }
 
-// around returns a page of a type's shops near centre, in an order that the directory keeps.
+// around returns a page of a type's shops within nearbyMetres of centre, sorted by something other than distance.
 func (d *directory) around(typeID int64, centre place, by order, offset, count int) []int64 {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	area := circleAt(centre)
-	return d.pick(d.byType[typeID].sorted[by], offset, count, func(shop *listing) bool {
-		return area.boxes(shop.place) && centre.metresTo(shop.place) <= nearbyMetres
+	return d.page(d.byType[typeID].sorted[by], offset, count, func(shop *listing) bool {
+		return area.boxContains(shop.place) && centre.metresTo(shop.place) <= nearbyMetres
 	})
 }
 
@@ -98,7 +100,7 @@ func (d *directory) neighbours(typeID int64, centre place) (found []neighbour) {
 	defer d.mu.RUnlock()
 	area := circleAt(centre)
 	for _, at := range d.byType[typeID].sorted[byID] {
-		if shop := &d.listings[at]; area.boxes(shop.place) {
+		if shop := &d.listings[at]; area.boxContains(shop.place) {
 			if metres := centre.metresTo(shop.place); metres <= nearbyMetres {
 				found = append(found, neighbour{shop.ID, metres})
 			}
@@ -107,7 +109,8 @@ func (d *directory) neighbours(typeID int64, centre place) (found []neighbour) {
 	return found
 }
 
-// ringsOfPage sorts only the neighbours in the rings of distance that a page touches, and says where it starts among them.
+// ringsOfPage saves sorting all neighbours for one page. It divides them into rings by distance, and sorts only the
+// rings that the page touches. It returns those neighbours, and the index among them at which the page starts.
 func ringsOfPage(all []neighbour, offset, count int) (sorted []neighbour, start int) {
 	const ringMetres = 10
 	// inside[r] counts the neighbours in the rings before r.

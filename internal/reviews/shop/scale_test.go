@@ -24,7 +24,8 @@ func seed(stack *apptest.Stack, count int) {
 				words[random.IntN(len(words))], trades[random.IntN(len(trades))], done+i, 1+i%10,
 				120.1+random.Float64()/10, 30.28+random.Float64()/10, random.IntN(5000), random.IntN(51))
 		}
-		stack.Exec(`INSERT INTO tb_shop (name, type_id, images, address, x, y, sold, comments, score, changed_at) VALUES ` + strings.Join(rows, ","))
+		stack.Exec(`INSERT INTO tb_shop (name, type_id, images, address, x, y, sold, comments, score, changed_at)
+			VALUES ` + strings.Join(rows, ","))
 	}
 }
 
@@ -33,14 +34,17 @@ func seed(stack *apptest.Stack, count int) {
 func BenchmarkRoutes(b *testing.B) {
 	routes := [][2]string{
 		{"shop", "GET /shop/7"}, {"random-shop", "GET /shop/#"}, {"unknown-shop", "GET /shop/9999999#"},
-		{"type", "GET /shop/of/type?typeId=1&sortBy=score"}, {"type-deep", "GET /shop/of/type?typeId=1&sortBy=score&current=$"},
+		{"type", "GET /shop/of/type?typeId=1&sortBy=score"},
+		{"type-deep", "GET /shop/of/type?typeId=1&sortBy=score&current=$"},
 		{"nearby", "GET /shop/of/type?typeId=1&@"}, {"nearby-page-10", "GET /shop/of/type?typeId=1&@&current=10"},
 		{"nearby-deep", "GET /shop/of/type?typeId=1&x=120.15&y=30.33&current=$"},
 		{"nearby-edge", "GET /shop/of/type?typeId=1&x=120.23&y=30.33"},
 		{"nearby-by-score", "GET /shop/of/type?typeId=1&@&sortBy=score"},
 		{"nearby-none-by-score", "GET /shop/of/type?typeId=1&x=121&y=30.33&sortBy=score"},
-		{"name", "GET /shop/of/name?name=" + url.QueryEscape("火锅")}, {"name-rare", "GET /shop/of/name?name=" + url.QueryEscape("茶餐厅 999")},
-		{"name-none", "GET /shop/of/name?name=" + url.QueryEscape("火锅咖啡")}, {"name-deep", "GET /shop/of/name?current=$"},
+		{"name", "GET /shop/of/name?name=" + url.QueryEscape("火锅")},
+		{"name-rare", "GET /shop/of/name?name=" + url.QueryEscape("茶餐厅 999")},
+		{"name-none", "GET /shop/of/name?name=" + url.QueryEscape("火锅咖啡")},
+		{"name-deep", "GET /shop/of/name?current=$"},
 		{"update", "PUT /shop"}, {"create", "POST /shop"},
 	}
 	for _, count := range []int{1000, 100_000} {
@@ -55,7 +59,9 @@ func BenchmarkRoutes(b *testing.B) {
 			b.Run(fmt.Sprint(route[0], "/", count), func(b *testing.B) {
 				for b.Loop() {
 					id, x, y := 1+rand.IntN(count), 120.1+rand.Float64()/10, 30.28+rand.Float64()/10
-					call := strings.NewReplacer("#", fmt.Sprint(id), "@", fmt.Sprint("x=", x, "&y=", y), "$", fmt.Sprint(count/100)).Replace(route[1])
+					call := strings.NewReplacer(
+						"#", fmt.Sprint(id), "@", fmt.Sprint("x=", x, "&y=", y), "$", fmt.Sprint(count/100),
+					).Replace(route[1])
 					who, body := apptest.Nobody, any(nil)
 					if !strings.HasPrefix(call, "GET") {
 						who, body = admin, newShop(fields{"id": id, "x": x, "y": y})

@@ -66,7 +66,7 @@ func (q TypeQuery) order() (order, error) {
 	return byID, fault.Field("sortBy", "必须是 comments、score 或 distance", "must be comments, score or distance")
 }
 
-// ByName lists the shops whose names hold name.
+// ByName lists the shops whose names contain name.
 func (s *Shops) ByName(ctx context.Context, name string, current int) ([]Shop, error) {
 	offset, err := checkNameSearch(name, current, namePageSize)
 	if err != nil {
@@ -75,7 +75,7 @@ func (s *Shops) ByName(ctx context.Context, name string, current int) ([]Shop, e
 	return s.getAll(ctx, s.directory.named(name, offset, namePageSize))
 }
 
-// Managed is ByName among the shops that staff may manage.
+// Managed is like ByName, but lists only the shops that staff may manage.
 func (s *Shops) Managed(ctx context.Context, staff account.Staff, name string, current int) ([]Shop, error) {
 	offset, err := checkNameSearch(name, current, managedPageSize)
 	if err != nil {

@@ -18,7 +18,8 @@ import (
 func TestTypesComeInTheirOrder(t *testing.T) {
 	w := newTown(t)
 	types := apptest.Data[[]shop.Type](w.api.Call(apptest.Nobody, "GET /api/shop-type/list", nil))
-	if len(types) != 10 || types[0] != (shop.Type{ID: 1, Name: "美食", Icon: "/types/ms.png", Sort: 1}) || types[3].ID != 10 {
+	if len(types) != 10 || types[0] != (shop.Type{ID: 1, Name: "美食", Icon: "/types/ms.png", Sort: 1}) ||
+		types[3].ID != 10 {
 		t.Errorf("got %v", types)
 	}
 }
@@ -26,17 +27,22 @@ func TestTypesComeInTheirOrder(t *testing.T) {
 func TestUpdateChangesOnlyWhatIsSent(t *testing.T) {
 	w := newTown(t)
 	other := w.StartAPI()
-	id := w.create(fields{"name": " <b>小馆</b> ", "images": " /imgs/a.png， https://example.com/b.jpg,", "score": 45, "area": "河西"})
+	id := w.create(fields{
+		"name": " <b>小馆</b> ", "images": " /imgs/a.png， https://example.com/b.jpg,", "score": 45, "area": "河西",
+	})
 	get(w.api, id).OK()
 	get(other, id).OK()
 	w.api.Call(w.admin, "PUT /shop", fields{"id": id, "avgPrice": 80, "name": nil, "y": -33.123456789}).OK()
 
 	got := apptest.Data[shop.Shop](get(w.api, id))
 	if got.Name != "<b>小馆</b>" || got.Images != "/imgs/a.png,https://example.com/b.jpg" || got.Score != 45 ||
-		*got.Area != "河西" || *got.AvgPrice != 80 || got.X != 120.15 || got.Y != -33.123456789 || got.OpenHours != nil {
+		*got.Area != "河西" || *got.AvgPrice != 80 || got.X != 120.15 || got.Y != -33.123456789 ||
+		got.OpenHours != nil {
 		t.Errorf("got %+v", got)
 	}
-	testkit.Eventually(t, "the other instance", func() bool { return apptest.Data[shop.Shop](get(other, id)).AvgPrice != nil })
+	testkit.Eventually(t, "the other instance", func() bool {
+		return apptest.Data[shop.Shop](get(other, id)).AvgPrice != nil
+	})
 }
 
 func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
@@ -46,11 +52,15 @@ func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
 	for field, values := range map[string][]any{
 		"name": {" ", strings.Repeat("长", 129), "a\x00"}, "typeId": {0, 99}, "address": {""},
 		"x": {180.1, "east"}, "y": {-91}, "score": {51, -1}, "sold": {-1}, "avgPrice": {-1},
-		"images": {"javascript:alert(1)", "data:image/png;base64,AA", "//example.com/a.png", `/\example.com`, "a.png", `/a" b="`},
+		"images": {
+			"javascript:alert(1)", "data:image/png;base64,AA", "//example.com/a.png", `/\example.com`, "a.png",
+			`/a" b="`,
+		},
 	} {
 		for _, value := range values {
 			w.api.Call(w.admin, "POST /shop", newShop(fields{field: value})).Refused(fault.Invalid, field)
-			w.api.Call(w.admin, "PUT /shop", fields{"id": id, "area": "new", field: value}).Refused(fault.Invalid, field)
+			w.api.Call(w.admin, "PUT /shop", fields{"id": id, "area": "new", field: value}).
+				Refused(fault.Invalid, field)
 		}
 	}
 	w.api.Call(w.admin, "POST /shop", newShop(fields{"y": nil})).Refused(fault.Invalid, "y: is required")
@@ -61,7 +71,8 @@ func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
 	}
 	for path, field := range map[string]string{
 		"abc": "id", "of/type": "typeId", "of/type?typeId=1&x=NaN&y=0": "x", "of/type?typeId=1&x=0&y=95": "y",
-		"of/type?typeId=1&sortBy=name": "sortBy", "of/type?typeId=1&sortBy=distance": "x", "of/name?current=-1": "current",
+		"of/type?typeId=1&sortBy=name": "sortBy", "of/type?typeId=1&sortBy=distance": "x",
+		"of/name?current=-1": "current",
 	} {
 		w.api.Call(apptest.Nobody, "GET /shop/"+path, nil).Refused(fault.Invalid, field)
 	}
@@ -82,7 +93,10 @@ func TestMerchantManagesOnlyItsOwnShopsAndNotTheirStanding(t *testing.T) {
 		who  apptest.Person
 		name string
 		want []int64
-	}{{merchant, "", []int64{own}}, {merchant, "小馆", nil}, {w.admin, "", []int64{own, foreign}}, {w.admin, "小馆", []int64{foreign}}} {
+	}{
+		{merchant, "", []int64{own}}, {merchant, "小馆", nil},
+		{w.admin, "", []int64{own, foreign}}, {w.admin, "小馆", []int64{foreign}},
+	} {
 		if got := idsOf(w.api.Call(c.who, "GET /admin/shops?name="+c.name, nil)); !slices.Equal(got, c.want) {
 			t.Errorf("user %d, name %q: got %v", c.who.ID, c.name, got)
 		}
@@ -133,7 +147,8 @@ func TestVisitorsAreCountedOnceADay(t *testing.T) {
 	other.Stop() // which sends what it has
 	route := fmt.Sprintf("GET /admin/shops/%d/visitors", id)
 	days := apptest.Data[[]shop.DailyVisitors](w.api.Call(w.admin, route, nil))
-	if want := (shop.DailyVisitors{Date: time.Now().Format(time.DateOnly), Visitors: 21}); len(days) != 14 || days[13] != want || days[0].Visitors != 0 {
+	want := shop.DailyVisitors{Date: time.Now().Format(time.DateOnly), Visitors: 21}
+	if len(days) != 14 || days[13] != want || days[0].Visitors != 0 {
 		t.Errorf("got %v", days)
 	}
 	w.api.Call(w.admin, route+"?days=91", nil).Refused(fault.Invalid, "days")

@@ -15,7 +15,7 @@ import (
 
 const (
 	shopLifetime = 30 * time.Minute
-	// No route edits the types, so their lifetime is how soon an edit in MySQL shows.
+	// No route edits the types. An edit made in MySQL shows once this lifetime has passed.
 	typesLifetime  = 10 * time.Second
 	maxCachedShops = 100_000
 )
@@ -27,8 +27,8 @@ type Shops struct {
 	types     *cache.Cache[string, json.RawMessage]
 	directory *directory
 	geo       *geoIndex
-	follower  *follower
-	gate      *gate
+	poller    *poller
+	idFilter  *idFilter
 }
 
 // Open reads the directory of shops from MySQL. Run must follow.
@@ -41,36 +41,37 @@ func Open(ctx context.Context, db *sqlx.DB, hub *cache.Hub, log zerolog.Logger) 
 		Name: "shop-types", Lifetime: typesLifetime, Strategy: cache.LogicalExpiry, Load: s.loadTypes,
 	})
 	s.geo = newGeoIndex(hub, s.directory, log)
-	s.follower = newFollower(db, s.directory, log, s.spread)
-	s.gate = newGate(hub, s.follower.catchUp)
-	return s, s.follower.catchUp(ctx)
+	s.poller = newPoller(db, s.directory, log, s.applyChanges)
+	s.idFilter = newIDFilter(hub, s.poller.catchUp)
+	return s, s.poller.catchUp(ctx)
 }
 
 // Run keeps the directory and Redis in step with MySQL until ctx ends.
 func (s *Shops) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { s.follower.run(ctx) })
-	running.Go(func() { s.geo.run(ctx, s.follower.catchUp) })
+	running.Go(func() { s.poller.run(ctx) })
+	running.Go(func() { s.geo.run(ctx, s.poller.catchUp) })
 	running.Wait()
 }
 
-// spread takes what the follower found to the filter, the cache and the GEO sets. This also covers
-// rows written straight to MySQL, and a writer that died before it could invalidate.
-func (s *Shops) spread(ctx context.Context, changes []change) {
+// applyChanges passes the changes that the poller found on to the id filter, the cache and the GEO sets. That also
+// covers rows written straight to MySQL, and a writer that died before it could invalidate the cache.
+func (s *Shops) applyChanges(ctx context.Context, changes []change) {
 	var cached []int64
 	for _, c := range changes {
-		if id := c.id(); s.gate.known.MayHold(id) {
+		id := c.id()
+		if s.idFilter.known.MayHold(id) {
 			cached = append(cached, id)
 		} else {
-			s.gate.known.Add(id)
+			s.idFilter.known.Add(id)
 		}
 	}
 	s.rows.Invalidate(ctx, cached...)
 	s.geo.apply(ctx, changes)
 }
 
-// MayExist is true of every shop and of very few other ids, and costs MySQL next to nothing.
-func (s *Shops) MayExist(_ context.Context, id int64) (bool, error) { return s.gate.admits(id) }
+// MayExist is true for every shop and for very few other ids. It almost never needs a query.
+func (s *Shops) MayExist(_ context.Context, id int64) (bool, error) { return s.idFilter.mayExist(id) }
 
 // JSON returns a Shop, encoded. It fails with ErrNotFound if no shop has the id.
 func (s *Shops) JSON(ctx context.Context, id int64) (json.RawMessage, error) {
@@ -81,7 +82,7 @@ func (s *Shops) JSON(ctx context.Context, id int64) (json.RawMessage, error) {
 	return encoded, err
 }
 
-// Get is JSON, decoded.
+// Get returns a shop. It fails with ErrNotFound if no shop has the id.
 func (s *Shops) Get(ctx context.Context, id int64) (shop Shop, err error) {
 	encoded, err := s.JSON(ctx, id)
 	if err == nil {
@@ -96,7 +97,7 @@ func (s *Shops) TypesJSON(ctx context.Context) (json.RawMessage, error) {
 	return encoded, err
 }
 
-// getAll returns the shops in the order of ids, for one query at most.
+// getAll returns the shops in the order of ids. Those that are not cached are loaded in one query.
 func (s *Shops) getAll(ctx context.Context, ids []int64) ([]Shop, error) {
 	rows, err := s.rows.GetMany(ctx, ids, s.loadMany)
 	shops := make([]Shop, len(rows))

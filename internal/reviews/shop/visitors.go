@@ -24,7 +24,7 @@ import (
 const (
 	defaultVisitorDays = 14
 	maxVisitorDays     = 90
-	countEvery         = time.Second
+	flushInterval      = time.Second
 	maxPendingVisits   = 50_000
 	visitsPerCall      = 1000
 	maxTokenBytes      = 128
@@ -40,7 +40,8 @@ type Visitors struct {
 	pending map[visit]struct{}
 }
 
-// visit is by whoever holds token, or failing that by a browser at an address.
+// visit is one view of a shop. The visitor is the user who holds the token. Without a valid token, the address and a
+// hash of the browser's User-Agent stand for them.
 type visit struct {
 	shopID  int64
 	token   string
@@ -63,7 +64,7 @@ func visitorsKey(shopID int64, day time.Time) string {
 	return fmt.Sprint("shop:visitors:", shopID, ":", day.Format(time.DateOnly))
 }
 
-// Record notes a visit in memory and waits for nothing.
+// Record notes a visit in memory, so it never waits for Redis. Past maxPendingVisits, visits are not counted.
 func (v *Visitors) Record(shopID int64, token string, address netip.Addr, userAgent []byte) {
 	if len(token) > maxTokenBytes {
 		token = ""
@@ -79,14 +80,14 @@ func (v *Visitors) Record(shopID int64, token string, address netip.Addr, userAg
 // Run sends the visits to Redis every second, and once more when ctx ends.
 func (v *Visitors) Run(ctx context.Context) {
 	for live := true; live; {
-		live = loop.Sleep(ctx, countEvery)
+		live = loop.Sleep(ctx, flushInterval)
 		v.mu.Lock()
 		visits := v.pending
 		v.pending = map[visit]struct{}{}
 		v.mu.Unlock()
 		for chunk := range slices.Chunk(slices.Collect(maps.Keys(visits)), visitsPerCall) {
 			if v.count(context.WithoutCancel(ctx), chunk) != nil {
-				break // an outage costs its visits; the hub reports it
+				break // visits during an outage are not counted, and the hub logs the outage
 			}
 		}
 	}
@@ -114,12 +115,14 @@ func (v *Visitors) count(ctx context.Context, visits []visit) error {
 	})
 }
 
-// identify names each visitor. The look-ups run together, so that they share a round trip.
+// identify returns a name for the visitor of each visit. The tokens are looked up concurrently, so that they share one
+// round trip to Redis.
 func (v *Visitors) identify(visits []visit) ([]string, error) {
 	names := make([]string, len(visits))
 	var lookups errgroup.Group
 	for i, seen := range visits {
-		if names[i] = fmt.Sprint(seen.address, " ", seen.browser); seen.token == "" {
+		names[i] = fmt.Sprint(seen.address, " ", seen.browser)
+		if seen.token == "" {
 			continue
 		}
 		lookups.Go(func() error {
@@ -145,12 +148,14 @@ func (v *Visitors) Daily(ctx context.Context, staff account.Staff, shopID int64,
 		return nil, err
 	}
 	year, month, today := time.Now().Date()
-	counts, replies := make([]DailyVisitors, days), make([]*redis.IntCmd, days)
+	counts := make([]DailyVisitors, days)
+	replies := make([]*redis.IntCmd, days)
 	err := v.hub.Redis(ctx, func(ctx context.Context, client redis.UniversalClient) error {
 		pipe := client.Pipeline()
 		for i := range days {
 			day := time.Date(year, month, today+1-days+i, 0, 0, 0, 0, time.UTC)
-			counts[i].Date, replies[i] = day.Format(time.DateOnly), pipe.PFCount(ctx, visitorsKey(shopID, day))
+			counts[i].Date = day.Format(time.DateOnly)
+			replies[i] = pipe.PFCount(ctx, visitorsKey(shopID, day))
 		}
 		_, err := pipe.Exec(ctx)
 		return err

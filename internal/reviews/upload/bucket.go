@@ -54,10 +54,11 @@ func newBucket(s Settings) (store, error) {
 }
 
 func (b bucket) put(ctx context.Context, name string, content []byte) error {
-	_, err := b.client.PutObject(ctx, b.name, name, bytes.NewReader(content), int64(len(content)), minio.PutObjectOptions{
+	options := minio.PutObjectOptions{
 		ContentType: mime.TypeByExtension(path.Ext(name)), CacheControl: CacheControl(name),
 		DisableContentSha256: true, SendContentMd5: true, // not every server takes chunked signatures
-	})
+	}
+	_, err := b.client.PutObject(ctx, b.name, name, bytes.NewReader(content), int64(len(content)), options)
 	return err
 }
 

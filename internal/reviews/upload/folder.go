@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 )
 
-// folder is a store on disk. Everyone may read it, since nginx runs as another user.
+// folder is a store on disk. Its files are readable by everyone, because nginx may serve them as another user.
 type folder string
 
 func (f folder) put(_ context.Context, name string, content []byte) error {
@@ -24,7 +24,8 @@ func (f folder) put(_ context.Context, name string, content []byte) error {
 func (f folder) open(_ context.Context, name string) (File, error) {
 	file, err := os.OpenInRoot(string(f), name)
 	if err != nil {
-		return File{}, errors.Join(fs.ErrNotExist, err) // such as a name too long, or a link that leads outside
+		// A name that is too long, or a link that leads out of the folder, also counts as a missing file.
+		return File{}, errors.Join(fs.ErrNotExist, err)
 	}
 	return fileOf(file)
 }
@@ -36,7 +37,8 @@ func (f folder) remove(_ context.Context, name string) error {
 	return nil
 }
 
-// fileOf takes over an open file, and refuses a directory.
+// fileOf wraps an open file, which the caller must then no longer close. If it is not a regular file, fileOf closes it
+// and fails with fs.ErrNotExist.
 func fileOf(file fs.File) (File, error) {
 	info, err := file.Stat()
 	content, seekable := file.(io.ReadSeekCloser)

@@ -59,7 +59,8 @@ func photo(t testing.TB, picture image.Image, orientation byte) []byte {
 
 func pngChunk(kind string, data []byte) []byte {
 	body := append([]byte(kind), data...)
-	return binary.BigEndian.AppendUint32(append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), body...), crc32.ChecksumIEEE(body))
+	return binary.BigEndian.AppendUint32(append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), body...),
+		crc32.ChecksumIEEE(body))
 }
 
 func pngOf(t testing.TB, picture image.Image, chunks ...byte) []byte {
@@ -82,7 +83,9 @@ func animation(t testing.TB, frames, side int) []byte {
 
 func TestPicturesComeOutUprightAndWithoutTheirPlace(t *testing.T) {
 	site := start(t)
-	for orientation, want := range []string{"RGBW", "RGBW", "GRWB", "WBGR", "BWRG", "RBGW", "BRWG", "WGBR", "GWRB", "RGBW"} {
+	for orientation, want := range []string{
+		"RGBW", "RGBW", "GRWB", "WBGR", "BWRG", "RBGW", "BRWG", "WGBR", "GWRB", "RGBW",
+	} {
 		size := image.Pt(64, 32)
 		if orientation >= 5 && orientation <= 8 {
 			size = image.Pt(32, 64)
@@ -93,7 +96,8 @@ func TestPicturesComeOutUprightAndWithoutTheirPlace(t *testing.T) {
 		} {
 			name, stored := site.roundTrip(content)
 			if !strings.HasSuffix(name, extension) || corners(stored) != want || stored.Bounds().Size() != size {
-				t.Errorf("orientation %d as %s: %s has corners %s and size %v", orientation, extension, name, corners(stored), stored.Bounds())
+				t.Errorf("orientation %d as %s: %s has corners %s and size %v", orientation, extension, name,
+					corners(stored), stored.Bounds())
 			}
 		}
 	}
@@ -128,15 +132,18 @@ func TestOnlyWholePicturesWithinTheLimitsAreTaken(t *testing.T) {
 	whole := photo(t, quadrants(64, 32), 1)
 	for _, content := range [][]byte{
 		nil, []byte("<html><script>alert(1)</script>"), []byte(`<svg xmlns="http://www.w3.org/2000/svg"/>`),
-		whole[:len(whole)-len(place)-40], []byte("GIF89a\x01\x00\x01\x00\x00\x00\x00<script>"), []byte("\x00\x00\x00\x18ftypheic"),
+		whole[:len(whole)-len(place)-40], []byte("GIF89a\x01\x00\x01\x00\x00\x00\x00<script>"),
+		[]byte("\x00\x00\x00\x18ftypheic"),
 	} {
 		site.send(site.owner, "file", content).Refused(fault.Invalid, "file", "JPEG, PNG, GIF or WebP")
 	}
-	huge := append([]byte("\x89PNG\r\n\x1a\n"), pngChunk("IHDR", []byte{0, 0, 0x20, 0, 0, 0, 0x20, 0, 8, 6, 0, 0, 0})...)
+	huge := append([]byte("\x89PNG\r\n\x1a\n"),
+		pngChunk("IHDR", []byte{0, 0, 0x20, 0, 0, 0, 0x20, 0, 8, 6, 0, 0, 0})...)
 	site.send(site.owner, "file", huge).Refused(fault.Invalid, "8192×8192")
 	for frameMarker, limit := range map[string]string{"\xff\xc0": "52000000", "\xff\xc2": "17000000"} {
 		frame := bytes.Index(whole, []byte{0xff, 0xc0})
-		resized := slices.Concat(whole[:frame], []byte(frameMarker), whole[frame+2:frame+5], []byte{0x20, 0, 0x20, 0}, whole[frame+9:])
+		resized := slices.Concat(whole[:frame], []byte(frameMarker), whole[frame+2:frame+5], []byte{0x20, 0, 0x20, 0},
+			whole[frame+9:])
 		site.send(site.owner, "file", resized).Refused(fault.Invalid, "8192×8192", limit)
 	}
 	site.send(site.owner, "file", animation(t, 1002, 2)).Refused(fault.Invalid, "1000 frames")

@@ -14,7 +14,8 @@ import (
 )
 
 // turned starts a JPEG whose EXIF says to turn it clockwise.
-const turned = "\xff\xd8\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
+const turned = "\xff\xd8\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08" +
+	"\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
 
 func FuzzRedraw(f *testing.F) {
 	var asJPEG, asPNG, asGIF bytes.Buffer
@@ -41,7 +42,8 @@ func BenchmarkRedraw(b *testing.B) {
 	for _, size := range []image.Point{{4032, 3024}, {8160, 6120}} {
 		b.Run(fmt.Sprintf("%dx%d", size.X, size.Y), func(b *testing.B) {
 			// A gradient with grain compresses about as a photo does.
-			grain, photo := rand.New(rand.NewPCG(1, 1)), image.NewYCbCr(image.Rectangle{Max: size}, image.YCbCrSubsampleRatio420)
+			grain := rand.New(rand.NewPCG(1, 1))
+			photo := image.NewYCbCr(image.Rectangle{Max: size}, image.YCbCrSubsampleRatio420)
 			for i := range photo.Y {
 				photo.Y[i] = byte(i%size.X/40 + i/size.X/60 + grain.IntN(14))
 			}

@@ -11,7 +11,7 @@ type Settings struct {
 	Dir     string `name:"upload-dir" help:"Folder for uploaded pictures, made at the first upload. It can be nginx's imgs." default:"imgs"`
 	PerHour int    `name:"uploads-per-hour" help:"Pictures that one user may upload in an hour." default:"200"`
 
-	// The variables are spelled out, since the flag parser would write S_3.
+	// The environment variables are named here, because the flag parser would turn S3 into S_3.
 	S3URL         string `name:"s3-url" env:"SNAPUP_S3_URL" help:"Endpoint of S3-compatible storage, which then takes the folder's place." placeholder:"https://HOST"`
 	S3Bucket      string `name:"s3-bucket" env:"SNAPUP_S3_BUCKET" help:"An existing bucket, which can be private." placeholder:"NAME"`
 	S3Region      string `name:"s3-region" env:"SNAPUP_S3_REGION" help:"The bucket's region. Default: ask the server." placeholder:"REGION"`

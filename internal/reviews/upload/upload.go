@@ -38,9 +38,11 @@ var ErrTooLarge = fault.New(fault.TooLarge, "file：图片最大 %d MB", "file: 
 
 var (
 	errBadName   = fault.Field("name", "错误的文件名称", "is not the name of a picture")
-	errNotStored = fault.New(fault.Busy, "图片保存失败，请稍后再试", "The picture could not be stored; try again shortly")
+	errNotStored = fault.New(fault.Busy, "图片保存失败，请稍后再试",
+		"The picture could not be stored; try again shortly")
 
-	// The folder may be shared with nginx and hold the course's own pictures, hence more kinds than can be uploaded.
+	// More kinds of file are served than can be uploaded, because the folder may be shared with nginx and hold the
+	// course's own pictures.
 	servedExtensions = []string{".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".ico"}
 	uploadedName     = regexp.MustCompile(`^blogs/\d+/\d+/[0-9a-f-]{36}\.\w+$`)
 )
@@ -49,7 +51,7 @@ var (
 type Uploads struct {
 	db        *sqlx.DB
 	store     store
-	ofUser    quota.Quota
+	userQuota quota.Quota
 	redrawing *concurrency.Limiter
 }
 
@@ -58,7 +60,12 @@ func New(settings Settings, db *sqlx.DB, client redis.UniversalClient) (u *Uploa
 	if err := config.Positive("uploads-per-hour", settings.PerHour); err != nil {
 		return nil, err
 	}
-	u = &Uploads{db, folder(settings.Dir), quota.New(client, "upload", settings.PerHour, time.Hour), concurrency.NewLimiter(redrawLimits)}
+	u = &Uploads{
+		db:        db,
+		store:     folder(settings.Dir),
+		userQuota: quota.New(client, "upload", settings.PerHour, time.Hour),
+		redrawing: concurrency.NewLimiter(redrawLimits),
+	}
 	if settings.S3URL != "" || settings.S3Bucket != "" {
 		u.store, err = newBucket(settings)
 	} else if settings.Dir == "" {
@@ -67,10 +74,12 @@ func New(settings Settings, db *sqlx.DB, client redis.UniversalClient) (u *Uploa
 	return u, err
 }
 
-// Save stores a picture and returns its path below /imgs, in the course's form.
-// receive is called once the user is known to be within their quota.
-func (u *Uploads) Save(ctx context.Context, userID ident.User, receive func() (io.ReadSeekCloser, error)) (string, error) {
-	if err := u.ofUser.Spend(ctx, userID.String()); err != nil {
+// Save stores a picture and returns its path below /imgs, in the course's form. It calls receive to get the file only
+// after it has checked the user's quota, so a refused upload is never read.
+func (u *Uploads) Save(
+	ctx context.Context, userID ident.User, receive func() (io.ReadSeekCloser, error),
+) (string, error) {
+	if err := u.userQuota.Spend(ctx, userID.String()); err != nil {
 		return "", err
 	}
 	file, err := receive()
@@ -78,14 +87,15 @@ func (u *Uploads) Save(ctx context.Context, userID ident.User, receive func() (i
 		return "", err
 	}
 	defer file.Close()
-	content, extension, err := u.redrawInTurn(ctx, file)
+	content, extension, err := u.redrawWithinLimits(ctx, file)
 	if err != nil {
 		return "", err
 	}
 	id := uuid.New()
 	name := fmt.Sprintf("blogs/%d/%d/%s.%s", id[0]>>4, id[0]&15, id, extension)
 	// The row comes first, so that no file is ever without an owner.
-	if _, err := u.db.ExecContext(ctx, `INSERT INTO tb_upload (name, user_id) VALUES (?, ?)`, name, userID); err != nil {
+	_, err = u.db.ExecContext(ctx, `INSERT INTO tb_upload (name, user_id) VALUES (?, ?)`, name, userID)
+	if err != nil {
 		return "", err
 	}
 	if err := u.store.put(ctx, name, content); err != nil {
@@ -94,13 +104,15 @@ func (u *Uploads) Save(ctx context.Context, userID ident.User, receive func() (i
 	return "/" + name, nil
 }
 
-func (u *Uploads) redrawInTurn(ctx context.Context, file io.ReadSeeker) (content []byte, extension string, err error) {
+func (u *Uploads) redrawWithinLimits(
+	ctx context.Context, file io.ReadSeeker,
+) (content []byte, extension string, err error) {
 	picture, err := inspect(file)
 	if err != nil {
 		return nil, "", err
 	}
 	share := max(redrawLimits.Capacity*picture.pixels/picture.maxPixels, redrawLimits.Capacity/4)
-	if picture.format == "gif" { // its frames are not counted yet
+	if picture.format == "gif" { // its size is not known until its frames have been counted
 		share = redrawLimits.Capacity
 	}
 	if err := u.redrawing.Acquire(ctx, share); err != nil {
@@ -110,7 +122,7 @@ func (u *Uploads) redrawInTurn(ctx context.Context, file io.ReadSeeker) (content
 	return picture.redraw(ctx)
 }
 
-// Delete removes one of the user's own pictures, named with or without /imgs. One that is gone already is no error.
+// Delete removes one of the user's own pictures, named with or without /imgs. It is no error if the picture is gone.
 func (u *Uploads) Delete(ctx context.Context, userID ident.User, typedName string) error {
 	name, err := u.deletable(ctx, userID, typedName)
 	if err != nil || name == "" {
@@ -148,7 +160,8 @@ func (u *Uploads) deletable(ctx context.Context, userID ident.User, typedName st
 	return name, nil
 }
 
-// refuseIfPresent protects pictures that nobody uploaded here, such as the course's.
+// refuseIfPresent answers the deletion of a picture without a known owner. If the file exists, it was not uploaded
+// here (the course's pictures, say), and nobody may delete it.
 func (u *Uploads) refuseIfPresent(ctx context.Context, name string) error {
 	file, err := u.store.open(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -161,7 +174,8 @@ func (u *Uploads) refuseIfPresent(ctx context.Context, name string) error {
 	return fault.ErrForbidden
 }
 
-// Open reads a picture from the store, or else from builtIn, which may be nil. It fails with fs.ErrNotExist if neither has it.
+// Open reads a picture from the store, or else from builtIn, which may be nil. It fails with fs.ErrNotExist if neither
+// has it.
 func (u *Uploads) Open(ctx context.Context, name string, builtIn fs.FS) (File, error) {
 	if !isPictureName(name) {
 		return File{}, fs.ErrNotExist
@@ -175,7 +189,8 @@ func (u *Uploads) Open(ctx context.Context, name string, builtIn fs.FS) (File, e
 	return file, err
 }
 
-// CacheControl says how long a picture may be cached. An upload's name is never used again.
+// CacheControl returns the header of that name for a picture. An upload may be cached for a year, because its name is
+// never used again.
 func CacheControl(name string) string {
 	if uploadedName.MatchString(name) {
 		return "public, max-age=31536000, immutable"

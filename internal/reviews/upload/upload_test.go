@@ -60,7 +60,8 @@ func (s site) roundTrip(content []byte) (name string, stored image.Image) {
 	served := s.Call(apptest.Nobody, "GET /imgs"+name, nil)
 	stored, format, err := image.Decode(strings.NewReader(served.Body))
 	apptest.Must(s.t, err)
-	if strings.Contains(served.Body, place) || strings.Contains(served.Body, "Exif") || served.Header.Get("Content-Type") != "image/"+format {
+	if strings.Contains(served.Body, place) || strings.Contains(served.Body, "Exif") ||
+		served.Header.Get("Content-Type") != "image/"+format {
 		s.t.Errorf("%s keeps its metadata, or is served as %s", name, served.Header.Get("Content-Type"))
 	}
 	return name, stored
@@ -121,7 +122,9 @@ func TestAPictureInABucket(t *testing.T) {
 	}))
 	t.Cleanup(server.Close)
 	site := start(t, func(s *app.APISettings) {
-		s.Uploads.S3URL, s.Uploads.S3Bucket, s.Uploads.S3AccessKey, s.Uploads.S3SecretKey = server.URL, "pictures", "test-id", "test-key"
+		s.Uploads.S3URL, s.Uploads.S3Bucket = server.URL, "pictures"
+		s.Uploads.S3AccessKey, s.Uploads.S3SecretKey =
+			"test-id", "test-key"
 	})
 	site.checkLife(func(name string) {
 		_, err := objects.HeadObject("pictures", name[1:])
@@ -143,20 +146,29 @@ func TestOtherFilesAreServedOnlyIfPicturesAndNeverDeleted(t *testing.T) {
 	apptest.Must(t, os.WriteFile(filepath.Join(site.dir, "../outside.png"), nil, 0o600))
 	apptest.Must(t, os.Symlink("../outside.png", filepath.Join(site.dir, "link.png")))
 	services := site.Services
-	services.BuiltInImages = fstest.MapFS{"types/ms.png": {Data: []byte("built in")}, "demo/a.svg": {Data: []byte("built in")}}
+	services.BuiltInImages = fstest.MapFS{
+		"types/ms.png": {Data: []byte("built in")}, "demo/a.svg": {Data: []byte("built in")},
+	}
 	server := httptest.NewServer(httpapi.New(services))
 	t.Cleanup(server.Close)
 	site.Client = apptest.NewClient(t, server.URL)
 
-	for name, want := range map[string]string{"types/ms.png": "from the folder", "demo/a.svg": "built in", "图%201.PNG": ""} {
+	for name, want := range map[string]string{
+		"types/ms.png": "from the folder", "demo/a.svg": "built in", "图%201.PNG": "",
+	} {
 		if got := site.expectStatus(http.StatusOK, "GET /imgs/"+name).Body; got != want {
 			t.Errorf("%s is %q", name, got)
 		}
 	}
-	for _, name := range []string{"", "types/", "notes.txt", "album.png", "../outside.png", "%2e%2e/outside.png", "link.png", "a%00.png", "types/ms.png/a.png"} {
+	for _, name := range []string{
+		"", "types/", "notes.txt", "album.png", "../outside.png", "%2e%2e/outside.png", "link.png", "a%00.png",
+		"types/ms.png/a.png",
+	} {
 		site.expectStatus(http.StatusNotFound, "GET /imgs/"+name)
 	}
-	for _, name := range []string{"", "/imgs/blogs", "/types", "/../outside.png", "/blogs/../types/ms.png", strings.Repeat("a", 300) + ".png"} {
+	for _, name := range []string{
+		"", "/imgs/blogs", "/types", "/../outside.png", "/blogs/../types/ms.png", strings.Repeat("a", 300) + ".png",
+	} {
 		site.Call(site.owner, "GET /upload/blog/delete?name="+name, nil).Refused(fault.Invalid, "name")
 	}
 	site.Call(site.owner, "GET /upload/blog/delete?name=/imgs/types/ms.png", nil).Refused(fault.Forbidden)
