@@ -50,7 +50,7 @@ func (s dataSet) allOrders() int { return s.orders + len(spareUses)*s.spare }
 
 // orderID is the id that seeding gives to order n.
 func (s dataSet) orderID(n int) int64 {
-	return orderid.First(s.began) + int64(n*historySeconds/s.allOrders())<<32 + int64(n)
+	return int64(orderid.First(s.began)) + int64(n*historySeconds/s.allOrders())<<32 + int64(n)
 }
 
 // filling inserts one row for each n from 1 to count.
@@ -124,7 +124,7 @@ func (s dataSet) expand(statement string) string {
 		"users": s.users, "shops": s.shops, "orders": s.orders, "allOrders": s.allOrders(), "spare": s.spare,
 		"crowd": s.users / 10, "over": s.orders / 100 * 88, "freeSale": s.firstSpareSale + 3,
 		"firstSpareSale": s.firstSpareSale, "firstOver": s.firstOver, "firstOrdinary": s.firstOrdinary,
-		"began": s.began.Unix(), "firstID": orderid.First(s.began), "history": historySeconds, "yesterday": "CURDATE() - INTERVAL 1 DAY",
+		"began": s.began.Unix(), "firstID": int64(orderid.First(s.began)), "history": historySeconds, "yesterday": "CURDATE() - INTERVAL 1 DAY",
 	}
 	return os.Expand(statement, func(name string) string { return fmt.Sprint(sizes[name]) })
 }

@@ -14,6 +14,7 @@ import (
 
 	"snapup/internal/dev/localstack"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -52,7 +53,7 @@ func TestARollingRestartBehindNginxLosesNothing(t *testing.T) {
 	var answered atomic.Int64
 	var over atomic.Bool
 	var buying sync.WaitGroup
-	acknowledged := map[int64]int64{}
+	acknowledged := map[ident.User]ident.Order{}
 	finish := func() { over.Store(true); buying.Wait() }
 	defer finish()
 	for range crowd {
@@ -67,7 +68,7 @@ func TestARollingRestartBehindNginxLosesNothing(t *testing.T) {
 					answer = front.BuyPatiently(buyer, voucherID)
 				}
 				mu.Lock()
-				acknowledged[int64(buyer.ID)] = answer.OrderID()
+				acknowledged[buyer.ID] = answer.OrderID()
 				mu.Unlock()
 				answered.Add(1)
 			}

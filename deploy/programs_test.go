@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"snapup/internal/dev/localstack"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -78,30 +79,33 @@ func (s site) run(program string, args ...string) string {
 	return output
 }
 
-func (s site) openSale(api *apptest.Client, stock int) int64 {
+func (s site) openSale(api *apptest.Client, stock int) ident.Voucher {
 	s.t.Helper()
 	admin := apptest.Person{Token: s.run("snapup", "token", "--phone", "13800000000", "--role", "admin")}
-	return apptest.Data[int64](api.Call(admin, "POST /voucher/seckill", apptest.SaleBody(s.Shop(), stock)))
+	return apptest.Data[ident.Voucher](api.Call(admin, "POST /voucher/seckill", apptest.SaleBody(s.Shop(), stock)))
 }
 
 // sellTo has each of some new buyers win, and returns their orders by user id.
-func (s site) sellTo(count int, api *apptest.Client, voucherID int64) map[int64]int64 {
+func (s site) sellTo(count int, api *apptest.Client, voucherID ident.Voucher) map[ident.User]ident.Order {
 	s.t.Helper()
-	orders := map[int64]int64{}
+	orders := map[ident.User]ident.Order{}
 	for _, buyer := range s.Buyers(count) {
-		orders[int64(buyer.ID)] = api.BuyPatiently(buyer, voucherID).OK().OrderID()
+		orders[buyer.ID] = api.BuyPatiently(buyer, voucherID).OK().OrderID()
 	}
 	return orders
 }
 
 // stored waits for the workers, and returns a sale's live orders by user id.
-func (s site) stored(voucherID int64) map[int64]int64 {
+func (s site) stored(voucherID ident.Voucher) map[ident.User]ident.Order {
 	s.t.Helper()
 	s.AwaitStored()
-	var rows []struct{ ID, Buyer int64 }
+	var rows []struct {
+		ID    ident.Order
+		Buyer ident.User
+	}
 	apptest.Must(s.t, s.DB.SelectContext(s.t.Context(), &rows,
 		`SELECT id, user_id AS buyer FROM tb_voucher_order WHERE voucher_id = ? AND live = 1`, voucherID))
-	orders := map[int64]int64{}
+	orders := map[ident.User]ident.Order{}
 	for _, row := range rows {
 		orders[row.Buyer] = row.ID
 	}

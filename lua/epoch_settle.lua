@@ -1,9 +1,14 @@
 #!lua flags=allow-oom
--- Records that every instance has handed back its orders, and where in the stream they end.
--- KEYS: see lib_sale.  ARGV: the epoch.  Result: 1, or 0 if the epoch has passed.
+-- Records that every API has handed back its orders, and the position at which those orders end.
+--
+-- KEYS    as in lib_sale.lua, with no sale
+-- ARGV    epoch  the epoch to settle
+-- Result  1 if it is settled, 0 if it is no longer the stream's epoch
 --include lib_sale
 
-local ledger = open_ledger()
-if not ledger or ledger.epoch ~= ARGV[1] then return 0 end
-redis.call('HSETNX', LEDGER, 'settled', whole(ledger.added))
+local epoch = ARGV[1]
+
+local ledger = read_ledger()
+if not ledger or ledger.epoch ~= epoch then return 0 end
+redis.call('HSETNX', LEDGER, 'settled', integer(ledger.added))
 return 1

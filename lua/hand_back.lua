@@ -1,16 +1,29 @@
 #!lua flags=allow-oom
--- Appends one sale's acknowledged orders to the stream again. It takes no stock: they have had theirs.
--- KEYS: see lib_sale.
--- ARGV: the stream's epoch, the epoch to put on the entries, the voucher id; then order id, buyer and time in ms for each.
--- Result: the stream's position after them, or 0 if the epoch has passed.
+-- Appends one sale's acknowledged orders to the stream again. It leaves the stock alone, because these orders took
+-- their units when they were first accepted.
+--
+-- KEYS    as in lib_sale.lua, with one sale
+-- ARGV    stream_epoch  the epoch that the stream must be in
+--         entry_epoch   the epoch to write on the entries
+--         voucher_id
+--         and then for each order: order_id, user_id, accepted_ms
+-- Result  the stream's position after these orders, or 0 if the stream is in another epoch
 --include lib_sale
 
-local ledger = open_ledger()
-if not ledger or ledger.epoch ~= ARGV[1] then return 0 end
-local closed, buyers = not open_sale(ledger, 1), keys_of(1).buyers
-for i = 4, #ARGV, 3 do
-  redis.call('XADD', STREAM, '*', 'id', ARGV[i], 'userId', ARGV[i + 1], 'voucherId', ARGV[3], 'epoch', ARGV[2], 'at', ARGV[i + 2])
-  -- So that the buyer sees the order as queued while the sale waits for its rebuild.
-  if closed then redis.call('HSET', buyers, ARGV[i + 1], ARGV[i]) end
+local stream_epoch, entry_epoch, voucher_id = ARGV[1], ARGV[2], ARGV[3]
+local FIRST_ORDER, ORDER_SIZE = 4, 3
+
+local ledger = read_ledger()
+if not ledger or ledger.epoch ~= stream_epoch then return 0 end
+
+local is_loaded, buyers = read_loaded_sale(ledger, 1), sale_keys(1).buyers
+local count = 0
+for at = FIRST_ORDER, #ARGV, ORDER_SIZE do
+  local order_id, user_id, accepted_ms = unpack(ARGV, at, at + ORDER_SIZE - 1)
+  redis.call('XADD', STREAM, '*',
+    'id', order_id, 'userId', user_id, 'voucherId', voucher_id, 'epoch', entry_epoch, 'at', accepted_ms)
+  -- This lets the buyer see the order as queued while the sale waits to be loaded.
+  if not is_loaded then redis.call('HSET', buyers, user_id, order_id) end
+  count = count + 1
 end
-return note_appended(ledger, (#ARGV - 3) / 3, ARGV[3])
+return record_appended(ledger, count, voucher_id)

@@ -1,8 +1,15 @@
 #!lua flags=allow-oom
--- Hands out the next block of order ids. The counter never falls behind Redis's clock in ticks of 16 µs,
--- so losing it repeats nothing; and it only ever rises, so a clock that steps back repeats nothing either.
--- KEYS: counter.  Result: the block's number.
-local now = redis.call('TIME')
-local block = math.max((tonumber(redis.call('GET', KEYS[1])) or 0) + 1, now[1] * 62500 + math.floor(now[2] / 16))
-redis.call('SET', KEYS[1], string.format('%d', block))
+-- Hands out the next block of order ids. The counter never falls behind Redis's clock, so losing it repeats no id.
+-- It only ever rises, so a clock that steps back repeats no id either.
+--
+-- KEYS    counter
+-- Result  the block's number, which counts ticks of 16 µs since 1970
+
+local counter = KEYS[1]
+local TICKS_PER_SECOND, MICROS_PER_TICK = 62500, 16
+
+local seconds, micros = unpack(redis.call('TIME'))
+local last_block = tonumber(redis.call('GET', counter)) or 0
+local block = math.max(last_block + 1, seconds * TICKS_PER_SECOND + math.floor(micros / MICROS_PER_TICK))
+redis.call('SET', counter, string.format('%d', block))
 return block

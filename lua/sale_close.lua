@@ -1,11 +1,17 @@
 #!lua flags=allow-oom
--- Closes a sale for loading. Only the loader that closed it last may publish.
--- KEYS: see lib_sale.  ARGV: the loader's token, the voucher id.
--- Result: the epoch of what Redis holds of the sale (0 if nothing), and whether that was salvaged already (0 or 1).
+-- Stops a sale from selling, so that it can be loaded. Only the loader that closed it last may publish it.
+--
+-- KEYS    as in lib_sale.lua, with one sale
+-- ARGV    loader_token  a random text that names this attempt to load
+--         voucher_id
+-- Result  old_epoch  the epoch of what Redis still holds of the sale, or 0 if it holds nothing
+--         salvaged   1 if the orders in its old list of buyers have been queued again already, otherwise 0
 --include lib_sale
 
-local sale = keys_of(1)
-redis.call('HSET', sale.key, 'loader', ARGV[1])
-redis.call('ZADD', SALES, 'NX', 0, ARGV[2])
-local fields = redis.call('HMGET', sale.key, 'epoch', 'salvaged')
-return { tonumber(fields[1]) or 0, fields[2] and 1 or 0 }
+local loader_token, voucher_id = ARGV[1], ARGV[2]
+
+local sale = sale_keys(1)
+redis.call('HSET', sale.hash, 'loader', loader_token)
+redis.call('ZADD', SALES, 'NX', 0, voucher_id)
+local old_epoch, salvaged = unpack(redis.call('HMGET', sale.hash, 'epoch', 'salvaged'))
+return { tonumber(old_epoch) or 0, salvaged and 1 or 0 }

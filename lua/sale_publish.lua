@@ -1,29 +1,45 @@
 #!lua flags=allow-oom
--- Opens a sale with what was read from MySQL, if nobody has closed it since and the epoch still holds.
--- KEYS: see lib_sale; then the staged buyers and the staged waiting list.
--- ARGV: epoch, the loader's token, stock, count of buyers, count of people waiting; then the six settings.
--- Result: 1 if published, otherwise 0.
+-- Opens a sale with what a loader has read from MySQL, unless another loader or another epoch has come in between.
+--
+-- KEYS    as in lib_sale.lua, with one sale, and then:
+--         staged_buyers   the new hash of buyers, which the loader has written under a temporary name
+--         staged_waiting  likewise the new waiting list
+-- ARGV    epoch          the epoch in which MySQL was read
+--         loader_token   as given to sale_close.lua
+--         stock
+--         buyer_count    the size that staged_buyers must have
+--         waiting_count  the size that staged_waiting must have
+--         and then the settings: version, total, begins_ms, ends_ms, paused (0 or 1), offer_ms
+-- Result  1 if the sale was published, otherwise 0
 --include lib_sale
 
-local ledger, sale, staged_buyers, staged_waiting = open_ledger(), keys_of(1), KEYS[8], KEYS[9]
-local buyers, waiting = tonumber(ARGV[4]), tonumber(ARGV[5])
-if not ledger or ledger.epoch ~= ARGV[1] or redis.call('HGET', sale.key, 'loader') ~= ARGV[2]
-  or redis.call('HLEN', staged_buyers) ~= buyers or redis.call('ZCARD', staged_waiting) ~= waiting then
+local staged_buyers, staged_waiting = unpack(KEYS, STREAM_KEY_COUNT + SALE_KEY_COUNT + 1)
+local epoch, loader_token, stock = ARGV[1], ARGV[2], tonumber(ARGV[3])
+local buyer_count, waiting_count = tonumber(ARGV[4]), tonumber(ARGV[5])
+local settings = name_settings(unpack(ARGV, 6))
+
+local ledger, sale = read_ledger(), sale_keys(1)
+local is_current = ledger and ledger.epoch == epoch and redis.call('HGET', sale.hash, 'loader') == loader_token
+if not is_current
+  or redis.call('HLEN', staged_buyers) ~= buyer_count
+  or redis.call('ZCARD', staged_waiting) ~= waiting_count
+then
   redis.call('UNLINK', staged_buyers, staged_waiting)
   return 0
 end
 
-local function adopt(staged, key)
+local function put_in_place(staged, key)
   redis.call('RENAME', staged, key)
   redis.call('PERSIST', key)
 end
 
-redis.call('UNLINK', sale.key, sale.buyers, sale.offers, sale.waiting)
-if buyers > 0 then adopt(staged_buyers, sale.buyers) end
-if waiting > 0 then adopt(staged_waiting, sale.waiting) end
-store_settings(sale, 6)
-sale.stock = tonumber(ARGV[3])
--- Outside the count are, for example, a buyer's second order from before this schema.
-redis.call('HSET', sale.key, 'epoch', ARGV[1], 'outside', whole(sale.total - sale.stock - buyers))
-restock(sale)
+redis.call('UNLINK', sale.hash, sale.buyers, sale.offers, sale.waiting)
+if buyer_count > 0 then put_in_place(staged_buyers, sale.buyers) end
+if waiting_count > 0 then put_in_place(staged_waiting, sale.waiting) end
+store_settings(sale, settings)
+sale.stock = stock
+-- 'outside' counts the sold units that the hash of buyers cannot hold, such as a buyer's second order in a database
+-- that came from the course.
+redis.call('HSET', sale.hash, 'epoch', epoch, 'outside', integer(sale.total - stock - buyer_count))
+offer_and_store_stock(sale)
 return 1

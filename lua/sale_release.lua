@@ -1,14 +1,20 @@
 #!lua flags=allow-oom
--- Takes back the units of orders that no longer count, each only while its buyer still holds that very order.
--- KEYS: see lib_sale.  ARGV: buyer and order id for each.  Result: 1, or 0 if the sale is closed.
+-- Takes back the units of orders that have ended. A unit comes back only while its buyer still holds that very order,
+-- so a repeat changes nothing.
+--
+-- KEYS    as in lib_sale.lua, with one sale
+-- ARGV    for each order: user_id, order_id
+-- Result  1 when done, 0 if the sale is not loaded
 --include lib_sale
 
-local sale = open_sale(open_ledger(), 1)
+local sale = read_loaded_sale(read_ledger(), 1)
 if not sale then return 0 end
-for i = 1, #ARGV, 2 do
-  if redis.call('HGET', sale.buyers, ARGV[i]) == ARGV[i + 1] then
-    sale.stock = sale.stock + redis.call('HDEL', sale.buyers, ARGV[i])
+
+for at = 1, #ARGV, 2 do
+  local user_id, order_id = ARGV[at], ARGV[at + 1]
+  if redis.call('HGET', sale.buyers, user_id) == order_id then
+    sale.stock = sale.stock + redis.call('HDEL', sale.buyers, user_id)
   end
 end
-restock(sale)
+offer_and_store_stock(sale)
 return 1

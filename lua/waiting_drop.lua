@@ -1,17 +1,23 @@
 #!lua flags=allow-oom
--- Takes people off a sale's waiting list. A unit that was offered to one of them goes to the next, or on sale.
--- KEYS: see lib_sale.  ARGV: 'leave', or 'lapse' to drop only offers past their deadline; then the people.
--- Result: 1, or 0 if the sale is closed.
+-- Takes people off a sale's waiting list. A unit that was offered to one of them goes to the next person, or on sale.
+--
+-- KEYS    as in lib_sale.lua, with one sale
+-- ARGV    reason  'leave' to drop these people in any case, or 'lapse' to drop only offers that are past their deadline
+--         and then the user id of each person
+-- Result  1 when done, 0 if the sale is not loaded
 --include lib_sale
 
-local sale, now = open_sale(open_ledger(), 1), now_ms()
+local is_leaving, user_ids = ARGV[1] == 'leave', { unpack(ARGV, 2) }
+
+local sale, now = read_loaded_sale(read_ledger(), 1), now_ms()
 if not sale then return 0 end
-for i = 2, #ARGV do
-  if ARGV[1] == 'leave' then redis.call('ZREM', sale.waiting, ARGV[i]) end
-  local deadline = tonumber(redis.call('ZSCORE', sale.offers, ARGV[i]))
-  if deadline and (ARGV[1] == 'leave' or deadline <= now) then
-    sale.stock = sale.stock + redis.call('ZREM', sale.offers, ARGV[i])
+
+for _, user_id in ipairs(user_ids) do
+  if is_leaving then redis.call('ZREM', sale.waiting, user_id) end
+  local deadline = tonumber(redis.call('ZSCORE', sale.offers, user_id))
+  if deadline and (is_leaving or deadline <= now) then
+    sale.stock = sale.stock + redis.call('ZREM', sale.offers, user_id)
   end
 end
-restock(sale)
+offer_and_store_stock(sale)
 return 1

@@ -1,22 +1,32 @@
 #!lua flags=allow-oom
--- Tells where a person stands with a sale's waiting list, and lets them join if they may.
--- KEYS: see lib_sale.  ARGV: the person; the number that orders their joining, or 0 only to look; the longest list allowed.
--- Result: a word and a string: 'closed'; 'holder' and the order id; 'offered' and the deadline in ms; 'waiting' and
---         the place; or, for someone not on the list, 'ended', 'on_sale', 'full' or 'may_join'.
+-- Tells where a person is on a sale's waiting list. Given a join number, it first adds them if they may join.
+--
+-- KEYS    as in lib_sale.lua, with one sale
+-- ARGV    user_id
+--         join_number  the person's rank in the order of joining, or 0 only to look
+--         max_waiting  the longest that the list may grow
+-- Result  a state, and a number as text which is '0' unless named here:
+--           'not_loaded'
+--           'holder'    the id of the order that the person holds
+--           'offered'   the offer's deadline in ms
+--           'waiting'   the person's place, from 1
+--           'ended', 'on_sale', 'full' or 'may_join' for someone who is not on the list
 --include lib_sale
 
-local sale, person = open_sale(open_ledger(), 1), ARGV[1]
-if not sale then return { 'closed', '0' } end
-local order_id = redis.call('HGET', sale.buyers, person)
+local user_id, join_number, max_waiting = ARGV[1], ARGV[2], tonumber(ARGV[3])
+
+local sale = read_loaded_sale(read_ledger(), 1)
+if not sale then return { 'not_loaded', '0' } end
+local order_id = redis.call('HGET', sale.buyers, user_id)
 if order_id then return { 'holder', order_id } end
 if now_ms() >= sale.ends then return { 'ended', '0' } end
-local deadline = redis.call('ZSCORE', sale.offers, person)
-if deadline then return { 'offered', whole(deadline) } end
+local deadline = redis.call('ZSCORE', sale.offers, user_id)
+if deadline then return { 'offered', integer(deadline) } end
 
-if not redis.call('ZSCORE', sale.waiting, person) then
+if not redis.call('ZSCORE', sale.waiting, user_id) then
   if sale.stock > 0 then return { 'on_sale', '0' } end
-  if redis.call('ZCARD', sale.waiting) >= tonumber(ARGV[3]) then return { 'full', '0' } end
-  if ARGV[2] == '0' then return { 'may_join', '0' } end
-  redis.call('ZADD', sale.waiting, ARGV[2], person)
+  if redis.call('ZCARD', sale.waiting) >= max_waiting then return { 'full', '0' } end
+  if join_number == '0' then return { 'may_join', '0' } end
+  redis.call('ZADD', sale.waiting, join_number, user_id)
 end
-return { 'waiting', whole(redis.call('ZRANK', sale.waiting, person) + 1) }
+return { 'waiting', integer(redis.call('ZRANK', sale.waiting, user_id) + 1) }

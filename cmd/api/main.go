@@ -6,7 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
 	"snapup/internal/platform/config"
 )
 
@@ -19,11 +19,11 @@ Examples:
 
 type program struct {
 	config.Common
-	app.APISettings
+	apiapp.Settings
 }
 
 func (p *program) Run(ctx context.Context, log zerolog.Logger) error {
-	api, err := app.NewAPI(ctx, p.APISettings, log)
+	api, err := apiapp.New(ctx, p.Settings, log)
 	if err != nil {
 		return err
 	}

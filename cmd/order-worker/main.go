@@ -7,7 +7,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snapup/internal/app"
+	"snapup/internal/app/workerapp"
 	"snapup/internal/platform/config"
 )
 
@@ -21,7 +21,7 @@ Examples:
 
 type program struct {
 	config.Common
-	app.WorkerSettings
+	workerapp.Settings
 	ReplayPending bool `help:"Claim and store every pending entry now, then exit; non-zero if some remain."`
 	ReplayDead    bool `help:"Store the dead letters that can be stored by now, then exit; non-zero if some remain."`
 	DryRun        bool `help:"With a replay flag: report what would happen, and change nothing."`
@@ -34,7 +34,7 @@ func (p *program) Run(ctx context.Context, log zerolog.Logger) error {
 	case p.DryRun:
 		return errors.New("--dry-run needs --replay-pending or --replay-dead")
 	}
-	return app.RunWorker(ctx, p.WorkerSettings, log)
+	return workerapp.Run(ctx, p.Settings, log)
 }
 
 func main() {

@@ -9,8 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"snapup/internal/app"
-	"snapup/internal/commerce/order"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/order/ingest"
 )
 
 func (p *program) replay(ctx context.Context, log zerolog.Logger) error {
@@ -19,17 +18,20 @@ func (p *program) replay(ctx context.Context, log zerolog.Logger) error {
 		return err
 	}
 	defer stores.Close()
-	worker := stores.OrderWorker(p.Orders, log)
+	worker := ingest.Worker{Settings: p.Orders, DB: stores.DB, Redis: stores.Redis, Log: log}
 	if p.ReplayPending {
-		err = p.report(ctx, "pending entries", worker.ReplayPending)
+		err = p.runReplay(ctx, "pending entries", worker.ReplayPending)
 	}
 	if p.ReplayDead {
-		err = errors.Join(err, p.report(ctx, "dead letters", worker.ReplayDead))
+		err = errors.Join(err, p.runReplay(ctx, "dead letters", worker.ReplayDead))
 	}
 	return err
 }
 
-func (p *program) report(ctx context.Context, what string, replay func(context.Context, bool, order.Progress) (order.Replay, error)) error {
+type replayFunc func(ctx context.Context, dryRun bool, progress ingest.Progress) (ingest.Replay, error)
+
+// runReplay runs one kind of replay with a progress bar, and prints its outcome.
+func (p *program) runReplay(ctx context.Context, what string, replay replayFunc) error {
 	var bar *progressbar.ProgressBar
 	result, err := replay(ctx, p.DryRun, func(done, found int64) {
 		if bar == nil {
@@ -47,7 +49,8 @@ func (p *program) report(ctx context.Context, what string, replay func(context.C
 	fmt.Printf("%s: %d found, %d stored, %d in MySQL already, %d refused, %d remaining\n",
 		what, result.Found, result.Stored, result.Duplicate, result.Refused, result.Remaining)
 	if err == nil && result.Remaining > 0 && !p.DryRun {
-		return fmt.Errorf("%d entries cannot be stored; XRANGE %s - + shows each with its reason", result.Remaining, sale.DeadStream)
+		return fmt.Errorf("%d entries cannot be stored; XRANGE %s - + shows each with its reason",
+			result.Remaining, ingest.DeadStream)
 	}
 	return err
 }

@@ -8,14 +8,15 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/app"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/app/apiapp"
 	"snapup/internal/ops/audit"
 	"snapup/internal/platform/config"
+	"snapup/internal/platform/ident"
 )
 
 type auditCommand struct {
 	config.Stores
-	Voucher int64         `help:"Only this sale." placeholder:"ID"`
+	Voucher ident.Voucher `help:"Only this sale." placeholder:"ID"`
 	Repair  bool          `help:"Rebuild each sale that has a problem, or the one named, and audit again. A sale is closed while it is rebuilt."`
 	Wait    time.Duration `help:"How long a repair waits for the workers to drain the stream." default:"1m"`
 	output
@@ -27,13 +28,13 @@ func (c *auditCommand) Run(ctx context.Context, log zerolog.Logger) error {
 		return err
 	}
 	defer stores.Close()
-	auditor := sale.Auditor{DB: stores.DB, Redis: stores.Redis}
-	report, err := audit.Run(ctx, auditor, c.Voucher)
+	auditor := audit.Auditor{DB: stores.DB, Redis: stores.Redis}
+	report, err := auditor.Run(ctx, c.Voucher)
 	if err == nil && c.Repair {
 		repairing, cancel := context.WithTimeout(ctx, c.Wait)
 		defer cancel()
-		err = stores.WithSales(repairing, log, func(sales *sale.Service) (err error) {
-			report, err = audit.Repair(repairing, auditor, sales, c.Voucher, report)
+		err = apiapp.WithSaleUpkeep(repairing, stores, log, func() (err error) {
+			report, err = auditor.Repair(repairing, c.Voucher, report)
 			return err
 		})
 	}

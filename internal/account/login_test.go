@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"snapup/internal/account"
-	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
 	"snapup/internal/dev/localstack"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
@@ -30,9 +30,9 @@ type fields = map[string]any
 
 var nobody = apptest.Nobody
 
-func logCodes(s *app.APISettings) { s.Codes.SMS = "log" }
+func logCodes(s *apiapp.Settings) { s.Codes.SMS = "log" }
 
-func start(t *testing.T, edits ...func(*app.APISettings)) (*apptest.Stack, *apptest.API) {
+func start(t *testing.T, edits ...func(*apiapp.Settings)) (*apptest.Stack, *apptest.API) {
 	t.Parallel()
 	stack := apptest.New(t)
 	return stack, stack.StartAPI(append(edits, logCodes)...)
@@ -122,7 +122,7 @@ func TestCodesNeedASenderOrDev(t *testing.T) {
 	t.Parallel()
 	stack := apptest.New(t)
 	stack.StartAPI().Call(nobody, "POST /user/code?phone="+phone, nil).Refused(fault.NotConfigured, "--sms")
-	dev := stack.StartAPI(func(s *app.APISettings) { s.Dev = true })
+	dev := stack.StartAPI(func(s *apiapp.Settings) { s.Dev = true })
 	tryCode(dev, phone, apptest.Data[string](dev.Call(nobody, "POST /user/code?phone="+phone, nil))).OK()
 }
 
@@ -142,7 +142,7 @@ func TestACodeWorksOnceAndAllowsFiveGuesses(t *testing.T) {
 }
 
 func TestCodeLimitsPerPhoneAndOverall(t *testing.T) {
-	_, api := start(t, func(s *app.APISettings) { s.Logins.CodesPerPhone, s.Logins.CodesPerHour = 2, 5 })
+	_, api := start(t, func(s *apiapp.Settings) { s.Logins.CodesPerPhone, s.Logins.CodesPerHour = 2, 5 })
 	logIn(t, api, phone)
 	code := askCode(t, api, phone)
 	early := api.Call(nobody, "POST /user/code?phone=%2B86"+phone, nil).Refused(fault.RateLimited, "try again in")
@@ -159,8 +159,8 @@ func TestCodeLimitsPerPhoneAndOverall(t *testing.T) {
 func codeRoute(i int) string { return fmt.Sprintf("POST /user/code?phone=137%08d", i) }
 
 func TestOnlyPublicAddressesAreLimited(t *testing.T) {
-	stack, direct := start(t, func(s *app.APISettings) { s.Logins.LoginsPerAddress = 2 })
-	proxied := stack.StartAPI(logCodes, func(s *app.APISettings) {
+	stack, direct := start(t, func(s *apiapp.Settings) { s.Logins.LoginsPerAddress = 2 })
+	proxied := stack.StartAPI(logCodes, func(s *apiapp.Settings) {
 		s.Logins.LoginsPerAddress, s.TrustedProxies = 2, []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
 	})
 	for n, c := range []struct {
@@ -234,7 +234,7 @@ func TestAFailedSendCanBeRepeatedAtOnce(t *testing.T) {
 		}
 	}))
 	defer gateway.Close()
-	api := apptest.New(t).StartAPI(func(s *app.APISettings) {
+	api := apptest.New(t).StartAPI(func(s *apiapp.Settings) {
 		s.Codes.SMS, s.Codes.WebhookURL = "webhook", gateway.URL
 		s.Codes.WebhookSecret =
 			"whsec_" + strings.Repeat("A", 32)

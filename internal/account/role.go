@@ -10,6 +10,7 @@ import (
 
 	"snapup/internal/platform/fault"
 	"snapup/internal/platform/ident"
+	"snapup/internal/platform/localcache"
 )
 
 // Role says what a user may do.
@@ -48,16 +49,12 @@ const (
 // Roles looks up what users may do.
 type Roles struct {
 	db    *sqlx.DB
-	cache *otter.Cache[ident.User, Staff]
+	cache localcache.Cache[ident.User, Staff]
 }
 
 // NewRoles makes the service. Close must follow.
 func NewRoles(db *sqlx.DB) *Roles {
-	return &Roles{db: db, cache: otter.Must(&otter.Options[ident.User, Staff]{
-		MaximumSize:      roleCacheSize,
-		ExpiryCalculator: otter.ExpiryWriting[ident.User, Staff](roleCacheTime),
-		Logger:           &otter.NoopLogger{},
-	})}
+	return &Roles{db: db, cache: localcache.Expiring[ident.User, Staff](roleCacheSize, roleCacheTime)}
 }
 
 // Of returns a user's role and shops. A user without a row, such as one that a load test made up, is a shopper.

@@ -1,4 +1,5 @@
-// Package app wires the features into the API and the worker.
+// Package app is what the programs share in starting up: the clients of the stores, and the running of background
+// tasks. The features are wired together in apiapp and workerapp, apart, so that each program links only its own.
 package app
 
 import (
@@ -32,26 +33,30 @@ type Stores struct {
 func OpenStores(settings config.Stores) (Stores, error) {
 	var stores Stores
 	err := stores.open(settings)
-	return stores.closedOn(err)
+	return stores.closeIfFailed(err)
 }
 
 func (s *Stores) open(settings config.Stores) (err error) {
 	if settings.RedisURL == "" {
 		return errors.New("set --redis-url or SNAPUP_REDIS_URL, such as redis://127.0.0.1:6379")
 	}
-	if s.Redis, err = s.openRedis("--redis-url", settings.RedisURL, settings.RedisCAFile); err != nil {
+	s.Redis, err = s.openRedis("--redis-url", settings.RedisURL, settings.RedisCAFile)
+	if err != nil {
 		return err
 	}
 	s.CacheRedis = s.Redis
 	if settings.CacheRedisURL != "" {
-		if s.CacheRedis, err = s.openRedis("--cache-redis-url", settings.CacheRedisURL, settings.RedisCAFile); err != nil {
+		s.CacheRedis, err = s.openRedis("--cache-redis-url", settings.CacheRedisURL, settings.RedisCAFile)
+		if err != nil {
 			return err
 		}
 	}
-	if s.Locks, err = s.openLocks(settings); err != nil {
+	s.Locks, err = s.openLocks(settings)
+	if err != nil {
 		return err
 	}
-	if s.DB, err = mysqlx.Open(settings.MySQLDSN); err != nil {
+	s.DB, err = mysqlx.Open(settings.MySQLDSN)
+	if err != nil {
 		return err
 	}
 	s.clients = append(s.clients, s.DB)
@@ -68,7 +73,8 @@ func (s *Stores) openLocks(settings config.Stores) (_ *lock.Locker, err error) {
 		if slices.Contains(urls[:i], url) {
 			return nil, errors.New("--lock-redis-urls names a server twice; a majority needs independent servers")
 		}
-		if nodes[i], err = s.openRedis("--lock-redis-urls", url, settings.RedisCAFile); err != nil {
+		nodes[i], err = s.openRedis("--lock-redis-urls", url, settings.RedisCAFile)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -95,25 +101,25 @@ func (s Stores) ping(ctx context.Context) error {
 	return nil
 }
 
-// Reach is OpenStores that also makes sure that both stores answer.
+// Reach is OpenStores, and also fails unless both stores answer.
 func Reach(ctx context.Context, settings config.Stores) (Stores, error) {
 	stores, err := OpenStores(settings)
 	if err != nil {
 		return stores, err
 	}
-	return stores.closedOn(stores.ping(ctx))
+	return stores.closeIfFailed(stores.ping(ctx))
 }
 
-// Connect is Reach for a command that needs the schema to be current.
+// Connect is Reach, and also fails unless the schema is up to date.
 func Connect(ctx context.Context, settings config.Stores) (Stores, error) {
 	stores, err := Reach(ctx, settings)
 	if err != nil {
 		return stores, err
 	}
-	return stores.closedOn(mysqlx.CheckSchema(ctx, stores.DB))
+	return stores.closeIfFailed(mysqlx.CheckSchema(ctx, stores.DB))
 }
 
-func (s Stores) closedOn(err error) (Stores, error) {
+func (s Stores) closeIfFailed(err error) (Stores, error) {
 	if err != nil {
 		s.Close()
 		return Stores{}, err

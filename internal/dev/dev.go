@@ -12,19 +12,20 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
+	"snapup/internal/app/workerapp"
 	"snapup/internal/platform/config"
 )
 
 // Settings are the API's, and where the data is kept.
 type Settings struct {
-	app.APISettings
-	DataDir string `help:"Folder for the data of the private Redis and MySQL, and for uploads. Delete it to start afresh." default:".snapup" type:"path"`
+	API     apiapp.Settings `embed:""`
+	DataDir string          `help:"Folder for the data of the private Redis and MySQL, and for uploads. Delete it to start afresh." default:".snapup" type:"path"`
 }
 
 // Run serves until ctx ends. Once there is something to buy it writes to out how to begin.
 func Run(ctx context.Context, settings Settings, log zerolog.Logger, out io.Writer) error {
-	if err := checkLoopback(settings.Listen); err != nil {
+	if err := checkLoopback(settings.API.Listen); err != nil {
 		return err
 	}
 	var private privateServers
@@ -52,23 +53,23 @@ func checkLoopback(listen string) error {
 }
 
 func serve(ctx context.Context, settings Settings, envFile string, log zerolog.Logger, out io.Writer) error {
-	settings.Dev = true
-	if settings.Uploads.Dir == config.Defaults[app.APISettings]().Uploads.Dir {
-		settings.Uploads.Dir = filepath.Join(settings.DataDir, "imgs")
+	settings.API.Dev = true
+	if settings.API.Uploads.Dir == config.Defaults[apiapp.Settings]().Uploads.Dir {
+		settings.API.Uploads.Dir = filepath.Join(settings.DataDir, "imgs")
 	}
-	api, err := app.NewAPI(ctx, settings.APISettings, log)
+	api, err := apiapp.New(ctx, settings.API, log)
 	if err != nil {
 		return err
 	}
-	worker := config.Defaults[app.WorkerSettings]()
-	worker.Stores = settings.Stores
+	worker := config.Defaults[workerapp.Settings]()
+	worker.Stores = settings.API.Stores
 
 	// Seeding takes a second or two and is not cut short, or the next run would find half a neighbourhood.
 	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	programs, running := errgroup.WithContext(lasting)
 	programs.Go(func() error { return api.Run(running) })
-	programs.Go(func() error { return app.RunWorker(running, worker, log) })
+	programs.Go(func() error { return workerapp.Run(running, worker, log) })
 	programs.Go(func() error {
 		opening, err := api.PrepareDemo(running)
 		if err != nil {

@@ -20,6 +20,7 @@ import (
 	"snapup/internal/dev"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 func defaults(t *testing.T) dev.Settings {
 	settings := config.Defaults[dev.Settings]()
-	settings.Listen, settings.DataDir = "127.0.0.1:0", filepath.Join(t.TempDir(), "data")
+	settings.API.Listen, settings.DataDir = "127.0.0.1:0", filepath.Join(t.TempDir(), "data")
 	return settings
 }
 
@@ -62,14 +63,15 @@ func start(t *testing.T, settings dev.Settings) running {
 }
 
 // paste makes the purchase that was printed.
-func (r running) paste(t *testing.T) (buyer apptest.Person, saleID int64, orderID string) {
+func (r running) paste(t *testing.T) (buyer apptest.Person, saleID ident.Voucher, orderID string) {
 	t.Helper()
 	command := regexp.MustCompile(`curl -X POST -H 'Authorization: (\w+)' \S+/voucher-order/seckill/(\d+)\n`).FindStringSubmatch(r.welcome)
 	if command == nil {
 		t.Fatalf("no purchase in %s", r.welcome)
 	}
 	buyer.Token = command[1]
-	saleID, _ = strconv.ParseInt(command[2], 10, 64)
+	number, _ := strconv.ParseInt(command[2], 10, 64)
+	saleID = ident.Voucher(number)
 	return buyer, saleID, apptest.Data[string](r.Buy(buyer, saleID))
 }
 
@@ -102,7 +104,7 @@ func TestTheNextRunFindsItsData(t *testing.T) {
 func TestGivenServersGetTheDemoAndANewSaleOnceItIsSoldOut(t *testing.T) {
 	t.Parallel()
 	stack, settings := apptest.New(t), defaults(t)
-	settings.Stores = stack.Settings
+	settings.API.Stores = stack.Settings
 	first := start(t, settings)
 	_, saleID, _ := first.paste(t)
 	if _, err := os.Stat(settings.DataDir); err == nil {
@@ -135,7 +137,7 @@ func TestGivenServersGetTheDemoAndANewSaleOnceItIsSoldOut(t *testing.T) {
 func TestADatabaseWithShopsGetsNoDemoAndProductionHasNoDemoRoutes(t *testing.T) {
 	t.Parallel()
 	stack, settings := apptest.New(t), defaults(t)
-	settings.Stores = stack.Settings
+	settings.API.Stores = stack.Settings
 	stack.Shop()
 	run := start(t, settings)
 	if rows := stack.Number(`SELECT (SELECT COUNT(*) FROM tb_user) + (SELECT COUNT(*) FROM tb_voucher)`); rows != 0 || !strings.Contains(run.welcome, "snapup token") {
@@ -152,10 +154,10 @@ func TestADatabaseWithShopsGetsNoDemoAndProductionHasNoDemoRoutes(t *testing.T) 
 func TestItListensOnLoopbackOnly(t *testing.T) {
 	settings := defaults(t)
 	// Stores that cannot be opened keep a broken guard from listening anywhere.
-	settings.RedisURL, settings.MySQLDSN = "unusable", "unusable"
-	for _, settings.Listen = range []string{":8081", "0.0.0.0:8081", "[::]:8081", "8081"} {
+	settings.API.RedisURL, settings.API.MySQLDSN = "unusable", "unusable"
+	for _, settings.API.Listen = range []string{":8081", "0.0.0.0:8081", "[::]:8081", "8081"} {
 		if err := dev.Run(t.Context(), settings, zerolog.Nop(), io.Discard); err == nil || !strings.Contains(err.Error(), "--listen") {
-			t.Errorf("%s: %v", settings.Listen, err)
+			t.Errorf("%s: %v", settings.API.Listen, err)
 		}
 	}
 }

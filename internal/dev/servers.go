@@ -21,26 +21,26 @@ type privateServers struct {
 // start fills in the addresses. stop must follow, also after an error.
 func (p *privateServers) start(ctx context.Context, settings *Settings, log zerolog.Logger) error {
 	var exports []byte
-	if settings.RedisURL == "" {
+	if settings.API.RedisURL == "" {
 		redis, err := localstack.StartRedis(ctx, localstack.RedisOptions{Dir: filepath.Join(settings.DataDir, "redis")})
 		if err != nil {
 			return err
 		}
-		p.processes, settings.RedisURL = append(p.processes, redis.Process), redis.URL()
+		p.processes, settings.API.RedisURL = append(p.processes, redis.Process), redis.URL()
 		log.Info().Str("address", redis.Addr()).Msg("started Redis")
-		exports = fmt.Appendf(exports, "export SNAPUP_REDIS_URL='%s'\n", settings.RedisURL)
+		exports = fmt.Appendf(exports, "export SNAPUP_REDIS_URL='%s'\n", settings.API.RedisURL)
 	}
-	if settings.MySQLDSN == "" {
+	if settings.API.MySQLDSN == "" {
 		mysql, err := localstack.StartMySQL(ctx, localstack.MySQLOptions{Dir: filepath.Join(settings.DataDir, "mysql")})
 		if err != nil {
 			return err
 		}
 		p.processes = append(p.processes, mysql.Process)
 		log.Info().Str("address", mysql.Addr()).Msg("started MySQL")
-		if settings.MySQLDSN, err = mysql.CreateDatabase(ctx, "snapup"); err != nil {
+		if settings.API.MySQLDSN, err = mysql.CreateDatabase(ctx, "snapup"); err != nil {
 			return err
 		}
-		exports = fmt.Appendf(exports, "export SNAPUP_MYSQL_DSN='%s'\n", settings.MySQLDSN)
+		exports = fmt.Appendf(exports, "export SNAPUP_MYSQL_DSN='%s'\n", settings.API.MySQLDSN)
 	}
 	if exports == nil {
 		return nil

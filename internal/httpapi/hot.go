@@ -13,7 +13,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"snapup/internal/account"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/purchase"
 	"snapup/internal/platform/fault"
 	"snapup/internal/platform/httpserver"
 )
@@ -50,8 +50,8 @@ const (
 
 // soldOut is the answer that most of a crowd gets, so it is encoded once. The key is true for English.
 var soldOut = map[bool][]byte{
-	false: newRefusal(sale.ErrSoldOut, false).encode(),
-	true:  newRefusal(sale.ErrSoldOut, true).encode(),
+	false: newRefusal(purchase.ErrSoldOut, false).encode(),
+	true:  newRefusal(purchase.ErrSoldOut, true).encode(),
 }
 
 // handleHot adds a hot route. It also adds an ordinary route with the same handler, which describes the route
@@ -138,7 +138,7 @@ func (s *Server) answerHot(route *hotRoute, r hotRequest) {
 		response.SwapBody(append(body[:len(successStart)], '}'))
 	case err == nil:
 		response.SwapBody(append(body, '}'))
-	case errors.Is(err, sale.ErrSoldOut):
+	case errors.Is(err, purchase.ErrSoldOut):
 		response.SwapBody(append(body[:0], soldOut[wantsEnglish(r.header("Accept-Language"))]...))
 	default:
 		s.refusalFor(err, route.Method, route.Path, r.header("Accept-Language")).writeHot(response)

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"snapup/internal/account"
-	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
 	"snapup/internal/platform/fault"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
@@ -24,7 +24,7 @@ func post(stack *apptest.Stack, api *apptest.API, author apptest.Person) int64 {
 func TestEachUserHasAQuotaOfChangesOnEachRoute(t *testing.T) {
 	t.Parallel()
 	stack := apptest.New(t)
-	api := stack.StartAPI(func(settings *app.APISettings) { settings.ChangesPerUser = 3 })
+	api := stack.StartAPI(func(settings *apiapp.Settings) { settings.ChangesPerUser = 3 })
 	eager, other := stack.Person(account.Shopper), stack.Person(account.Shopper)
 	id := post(stack, api, eager)
 	like := fmt.Sprint("PUT /blog/like/", id)

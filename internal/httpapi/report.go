@@ -19,8 +19,9 @@ func (s *Server) reportRoutes() {
 		func(ctx context.Context, in *report.Filter) ([]order.Record, error) {
 			return s.Reports.Search(ctx, callOf(ctx).staff, *in)
 		})
-	handle(s, newRoute("GET /admin/orders/timeline", StaffOnly, "See what happened to one buyer's orders, newest first"),
-		func(ctx context.Context, in *report.Buyer) ([]report.Happening, error) {
+	handle(s, newRoute("GET /admin/orders/timeline", StaffOnly,
+		"See what happened to one buyer's orders, newest first"),
+		func(ctx context.Context, in *report.Buyer) ([]report.TimelineEvent, error) {
 			return s.Reports.Timeline(ctx, callOf(ctx).staff, *in)
 		})
 	handle(s, newRoute("GET /admin/orders/daily", StaffOnly, "Count orders and revenue by day, oldest first"),

@@ -11,6 +11,7 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 )
 
@@ -158,7 +159,7 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		"merchant": stack.Person(account.Merchant, shop), "stranger": stack.Person(account.Merchant, otherShop),
 	}
 	saleBody := apptest.SaleBody(shop, 9, apptest.Fields{"title": ours})
-	voucher := apptest.Data[int64](api.Call(callers["merchant"], "POST /voucher/seckill", saleBody))
+	voucher := apptest.Data[ident.Voucher](api.Call(callers["merchant"], "POST /voucher/seckill", saleBody))
 	order := api.Win(shopper, voucher)
 	payment := path.Base(api.DemoCheckout(shopper, order))
 	ownValues := strings.NewReplacer(

@@ -5,56 +5,72 @@ import (
 	"encoding/json"
 	"time"
 
+	"snapup/internal/commerce/catalogue"
 	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/waitlist"
+	"snapup/internal/ops/audit"
 	"snapup/internal/platform/apitime"
+	"snapup/internal/platform/ident"
 )
 
-// watchedSale lets a page count down on the server's clock.
+// watchedSale carries the server's clock, so that a page can count down on it.
 type watchedSale struct {
-	VoucherID int64 `json:"voucherId"`
+	VoucherID ident.Voucher `json:"voucherId"`
 	sale.Live
 	Now apitime.Time `json:"now"`
 }
 
-func (s *Server) saleRoutes() {
-	watch := func(ctx context.Context, id int64) (watchedSale, error) {
-		live, err := s.Sales.LiveOne(ctx, id)
-		return watchedSale{id, live, apitime.Of(time.Now().Truncate(time.Millisecond))}, err
-	}
-	handleHot[byID, watchedSale](s, newRoute("GET /voucher/seckill/{id}", Anyone, "Watch a flash sale; without a token, it is answered from memory"),
-		func(r hotRequest, out []byte) ([]byte, error) {
-			watched, err := watch(context.Background(), r.id)
-			if err != nil {
-				return out, err
-			}
-			data, err := json.Marshal(watched)
-			return append(out, data...), err
-		})
-
-	handle(s, newRoute("PUT /voucher/seckill/{id}", StaffOnly, "Pause, restock or move a flash sale"),
-		func(ctx context.Context, in *struct {
-			ID   int64 `path:"id"`
-			Body sale.Change
-		},
-		) (watchedSale, error) {
-			if err := s.Sales.Edit(ctx, callOf(ctx).staff, in.ID, in.Body); err != nil {
-				return watchedSale{}, err
-			}
-			return watch(ctx, in.ID)
-		})
-
-	handle(s, newRoute("GET /voucher/seckill/{id}/stock", StaffOnly, "Count where a sale's units are"), ofManagedSale(s, s.Sales.Breakdown))
-	handle(s, newRoute("GET /voucher/seckill/{id}/audit", StaffOnly, "Check a sale across Redis, the stream and MySQL"), ofManagedSale(s, s.Sales.Audit))
-
-	handle(s, newRoute("GET /voucher/seckill/{id}/waiting", LoggedIn, "See my place on a sale's waiting list"), ofCaller(s.Sales.PlaceOf))
-	handle(s, newRoute("POST /voucher/seckill/{id}/waiting", LoggedIn, "Join a sold-out sale's waiting list"), ofCaller(s.Sales.Join))
-	handle(s, newRoute("DELETE /voucher/seckill/{id}/waiting", LoggedIn, "Leave a sale's waiting list"), ofCaller(s.Sales.Leave))
+type saleChange struct {
+	ID   ident.Voucher `path:"id"`
+	Body catalogue.Change
 }
 
-// ofManagedSale makes a handler of a report on the sale in the path, if that is the caller's.
-func ofManagedSale[Out any](s *Server, report func(context.Context, sale.Sale) (Out, error)) func(context.Context, *byID) (Out, error) {
-	return func(ctx context.Context, in *byID) (out Out, err error) {
-		managed, err := s.Sales.Managed(ctx, callOf(ctx).staff, in.ID)
+func (s *Server) saleRoutes() {
+	watch := newRoute("GET /voucher/seckill/{id}", Anyone,
+		"Watch a flash sale; without a token, it is answered from memory")
+	handleHot[byVoucherID, watchedSale](s, watch, func(r hotRequest, out []byte) ([]byte, error) {
+		watched, err := s.watchSale(context.Background(), ident.Voucher(r.id))
+		if err != nil {
+			return out, err
+		}
+		data, err := json.Marshal(watched)
+		return append(out, data...), err
+	})
+
+	handle(s, newRoute("PUT /voucher/seckill/{id}", StaffOnly, "Pause, restock or move a flash sale"),
+		func(ctx context.Context, in *saleChange) (watchedSale, error) {
+			if err := s.Editor.EditSale(ctx, callOf(ctx).staff, in.ID, in.Body); err != nil {
+				return watchedSale{}, err
+			}
+			return s.watchSale(ctx, in.ID)
+		})
+
+	handle(s, newRoute("GET /voucher/seckill/{id}/stock", StaffOnly, "Count where a sale's units are"),
+		onManagedSale(s, s.Reports.Breakdown))
+	handle(s, newRoute("GET /voucher/seckill/{id}/audit", StaffOnly, "Check a sale across Redis, the stream and MySQL"),
+		onManagedSale(s, func(ctx context.Context, managed sale.Sale) (audit.SaleReport, error) {
+			return s.Auditor.AuditSale(ctx, managed.ID)
+		}))
+
+	handle(s, newRoute("GET /voucher/seckill/{id}/waiting", LoggedIn, "See my place on a sale's waiting list"),
+		onWaitingList(s.Waitlist.PlaceOf))
+	handle(s, newRoute("POST /voucher/seckill/{id}/waiting", LoggedIn, "Join a sold-out sale's waiting list"),
+		onWaitingList(s.Waitlist.Join))
+	handle(s, newRoute("DELETE /voucher/seckill/{id}/waiting", LoggedIn, "Leave a sale's waiting list"),
+		onWaitingList(s.Waitlist.Leave))
+}
+
+func (s *Server) watchSale(ctx context.Context, id ident.Voucher) (watchedSale, error) {
+	live, err := s.LiveSales.Get(ctx, id)
+	return watchedSale{VoucherID: id, Live: live, Now: apitime.Of(time.Now().Truncate(time.Millisecond))}, err
+}
+
+// onManagedSale makes a handler that reports on the sale in the path, provided that it belongs to the caller's shops.
+func onManagedSale[Out any](
+	s *Server, report func(context.Context, sale.Sale) (Out, error),
+) func(context.Context, *byVoucherID) (Out, error) {
+	return func(ctx context.Context, in *byVoucherID) (out Out, err error) {
+		managed, err := s.Editor.ManagedSale(ctx, callOf(ctx).staff, in.ID)
 		if err != nil {
 			return out, err
 		}
@@ -62,7 +78,11 @@ func ofManagedSale[Out any](s *Server, report func(context.Context, sale.Sale) (
 	}
 }
 
-// ofCaller makes a handler of something that the caller does with the id in the path.
-func ofCaller[Out any](do func(ctx context.Context, id, userID int64) (Out, error)) func(context.Context, *byID) (Out, error) {
-	return func(ctx context.Context, in *byID) (Out, error) { return do(ctx, in.ID, int64(callOf(ctx).userID)) }
+// onWaitingList makes a handler of something that the caller does with the waiting list of the sale in the path.
+func onWaitingList(
+	do func(context.Context, ident.Voucher, ident.User) (waitlist.Place, error),
+) func(context.Context, *byVoucherID) (waitlist.Place, error) {
+	return func(ctx context.Context, in *byVoucherID) (waitlist.Place, error) {
+		return do(ctx, in.ID, callOf(ctx).userID)
+	}
 }

@@ -13,11 +13,16 @@ import (
 
 	"snapup/internal/account"
 	"snapup/internal/account/stafflog"
-	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/catalogue"
+	"snapup/internal/commerce/order/actions"
+	"snapup/internal/commerce/order/ingest"
+	"snapup/internal/commerce/order/lookup"
 	"snapup/internal/commerce/payment"
+	"snapup/internal/commerce/purchase"
 	"snapup/internal/commerce/report"
 	"snapup/internal/commerce/sale"
-	"snapup/internal/commerce/voucher"
+	"snapup/internal/commerce/waitlist"
+	"snapup/internal/ops/audit"
 	"snapup/internal/ops/doctor"
 	"snapup/internal/ops/monitor"
 	"snapup/internal/reviews/blog"
@@ -35,36 +40,39 @@ type Services struct {
 	// Ready fails while this instance should get no traffic.
 	Ready func(context.Context) error
 
-	Charts   *monitor.Charts
-	Pipeline *monitor.Pipeline
-	Replayer order.Worker
-	Doctor   doctor.Doctor
-
 	Sessions *account.Sessions
-
-	Roles *account.Roles
-
+	Roles    *account.Roles
 	Accounts *account.Accounts
 	CheckIns *account.CheckIns
-	Sales    *sale.Service
-	Vouchers *voucher.Service
-	Orders   order.Book
-
-	Payments *payment.Service
-	// DemoCheckout adds the routes that pay with no money.
-	DemoCheckout bool
-	Reports      *report.Reports
-	StaffLog     stafflog.Log
-	Uploads      *upload.Uploads
-	// BuiltInImages are served under /imgs/ where the uploads have no such file.
-	BuiltInImages fs.FS
+	StaffLog stafflog.Log
 
 	Shops    *shop.Shops
 	Visitors *shop.Visitors
+	Posts    *blog.Posts
+	Follows  *follow.Graph
+	Uploads  *upload.Uploads
+	// BuiltInImages are served under /imgs/ where the uploads have no such file.
+	BuiltInImages fs.FS
 
-	Posts   *blog.Posts
-	Follows *follow.Graph
+	Listings     *catalogue.Listings
+	Editor       catalogue.Editor
+	LiveSales    *sale.LiveCache
+	Purchases    *purchase.Service
+	Waitlist     waitlist.Service
+	OrderFinder  *lookup.Finder
+	OrderActions actions.Service
+	Payments     *payment.Service
+	// DemoCheckout adds the routes that pay with no money.
+	DemoCheckout bool
+	Reports      *report.Reports
 
+	Charts   *monitor.Charts
+	Pipeline *ingest.Pipeline
+	Replayer ingest.Worker
+	Auditor  audit.Auditor
+	Doctor   doctor.Doctor
+
+	// Demo is nil except under `snapup dev`.
 	Demo *Demo
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"snapup/internal/dev/demo"
 	"snapup/internal/platform/apitime"
+	"snapup/internal/platform/ident"
 	"snapup/web"
 )
 
@@ -50,14 +51,14 @@ func (s *Server) siteRoutes() {
 }
 
 type crowdRequest struct {
-	ID   int64 `path:"id"`
+	ID   ident.Voucher `path:"id"`
 	Body *struct {
 		Buyers int `json:"buyers" doc:"Up to 20,000. Default 3,000."`
 	}
 }
 
 func (s *Server) sendCrowd(ctx context.Context, in *crowdRequest) (demo.Dispatched, error) {
-	if _, err := s.Sales.Managed(ctx, callOf(ctx).staff, in.ID); err != nil {
+	if _, err := s.Editor.ManagedSale(ctx, callOf(ctx).staff, in.ID); err != nil {
 		return demo.Dispatched{}, err
 	}
 	var buyers int

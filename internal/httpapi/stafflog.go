@@ -12,6 +12,7 @@ import (
 	"snapup/internal/account/stafflog"
 	"snapup/internal/commerce/order"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 )
 
 const logTimeout = 2 * time.Second
@@ -63,8 +64,10 @@ func (a *action) end(result fault.Code, out any) {
 	switch answer := out.(type) {
 	case *reply[int64]:
 		a.Subject = strconv.FormatInt(*answer.Body.Data, 10)
+	case *reply[ident.Voucher]:
+		a.Subject = answer.Body.Data.String()
 	case *reply[order.Record]:
-		a.Subject = strconv.FormatInt(answer.Body.Data.ID, 10)
+		a.Subject = answer.Body.Data.ID.String()
 	}
 }
 

@@ -3,43 +3,53 @@ package httpapi
 import (
 	"context"
 
-	"snapup/internal/commerce/voucher"
+	"snapup/internal/commerce/catalogue"
+	"snapup/internal/commerce/report"
+	"snapup/internal/platform/ident"
 )
+
+// byVoucherID is the input of a route whose path names a voucher or a flash sale.
+type byVoucherID struct {
+	ID ident.Voucher `path:"id"`
+}
+
+type vouchersOfShop struct {
+	ShopID int64 `path:"shopId"`
+}
 
 func (s *Server) voucherRoutes() {
 	handle(s, newRoute("GET /voucher/list/{shopId}", Anyone, "List a shop's vouchers, with live stock"),
-		func(ctx context.Context, in *struct {
-			ShopID int64 `path:"shopId"`
-		},
-		) ([]voucher.Voucher, error) {
-			return s.Vouchers.OfShop(ctx, in.ShopID)
+		func(ctx context.Context, in *vouchersOfShop) ([]catalogue.Listing, error) {
+			return s.Listings.OfShop(ctx, in.ShopID)
 		})
 
 	handle(s, newRoute("GET /voucher/{id}", Anyone, "Read a voucher"),
-		func(ctx context.Context, in *byID) (voucher.Voucher, error) { return s.Vouchers.Get(ctx, in.ID) })
+		func(ctx context.Context, in *byVoucherID) (catalogue.Listing, error) {
+			return s.Listings.Get(ctx, in.ID)
+		})
 
 	handle(s, newRoute("GET /voucher/seckill", Anyone, "List the flash sales that have not ended"),
-		func(ctx context.Context, in *paged) ([]voucher.Voucher, error) {
-			return s.Vouchers.Current(ctx, in.Current)
+		func(ctx context.Context, in *paged) ([]catalogue.Listing, error) {
+			return s.Listings.CurrentSales(ctx, in.Current)
 		})
 
 	handle(s, newRoute("GET /admin/vouchers", StaffOnly, "List the vouchers of my shops, withdrawn ones too"),
-		func(ctx context.Context, in *voucher.Filter) ([]voucher.Voucher, error) {
-			return s.Vouchers.Managed(ctx, callOf(ctx).staff, *in)
+		func(ctx context.Context, in *report.VoucherFilter) ([]catalogue.Listing, error) {
+			return s.Reports.Vouchers(ctx, callOf(ctx).staff, *in)
 		})
 
 	handle(s, newRoute("POST /voucher", StaffOnly, "Create an ordinary voucher"),
-		func(ctx context.Context, in *struct{ Body voucher.Draft }) (int64, error) {
-			return s.Vouchers.Create(ctx, callOf(ctx).staff, in.Body)
+		func(ctx context.Context, in *struct{ Body catalogue.Draft }) (ident.Voucher, error) {
+			return s.Editor.CreateVoucher(ctx, callOf(ctx).staff, in.Body)
 		})
 
 	handle(s, newRoute("POST /voucher/seckill", StaffOnly, "Create a flash sale"),
-		func(ctx context.Context, in *struct{ Body voucher.SaleDraft }) (int64, error) {
-			return s.Vouchers.CreateSale(ctx, callOf(ctx).staff, in.Body)
+		func(ctx context.Context, in *struct{ Body catalogue.SaleDraft }) (ident.Voucher, error) {
+			return s.Editor.CreateSale(ctx, callOf(ctx).staff, in.Body)
 		})
 
 	handle(s, newRoute("DELETE /voucher/{id}", StaffOnly, "Withdraw a voucher; its orders stand"),
-		func(ctx context.Context, in *byID) (none, error) {
-			return none{}, s.Vouchers.Withdraw(ctx, callOf(ctx).staff, in.ID)
+		func(ctx context.Context, in *byVoucherID) (none, error) {
+			return none{}, s.Editor.Withdraw(ctx, callOf(ctx).staff, in.ID)
 		})
 }

@@ -11,8 +11,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/app"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/app/apiapp"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order/ingest"
 	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
@@ -31,7 +32,7 @@ type town struct {
 	*apptest.Stack
 	api      *apptest.API
 	url      string
-	openSale int64
+	openSale ident.Voucher
 	forward  http.HandlerFunc
 	meddler  atomic.Pointer[http.HandlerFunc]
 }
@@ -40,7 +41,7 @@ func newTown(t *testing.T) *town {
 	t.Helper()
 	t.Parallel()
 	w := &town{Stack: apptest.New(t)}
-	w.api = w.StartAPI(func(s *app.APISettings) { s.Dev, s.Uploads.Dir = true, t.TempDir() })
+	w.api = w.StartAPI(func(s *apiapp.Settings) { s.Dev, s.Uploads.Dir = true, t.TempDir() })
 	w.StartWorker()
 	opening, err := w.api.PrepareDemo(t.Context())
 	apptest.Must(t, err)
@@ -70,12 +71,12 @@ func (w *town) as(phone string) apptest.Person {
 func (w *town) deadLetter(t *testing.T, buyer apptest.Person) {
 	t.Helper()
 	entry := apptest.Fields{"id": 4242, "userId": buyer.ID, "voucherId": w.Number(`SELECT MAX(id) + 1 FROM tb_voucher`)}
-	apptest.Must(t, w.Redis.XAdd(t.Context(), &redis.XAddArgs{Stream: sale.FirstStream, Values: entry}).Err())
-	testkit.Eventually(t, "a dead letter", func() bool { return w.Redis.XLen(t.Context(), sale.DeadStream).Val() == 1 })
+	apptest.Must(t, w.Redis.XAdd(t.Context(), &redis.XAddArgs{Stream: inventory.FirstStream, Values: entry}).Err())
+	testkit.Eventually(t, "a dead letter", func() bool { return w.Redis.XLen(t.Context(), ingest.DeadStream).Val() == 1 })
 }
 
 // paidOrder buys from a sale and has an admin take the money, and returns the order's id and its code.
-func (w *town) paidOrder(buyer apptest.Person, saleID int64) (id, code string) {
+func (w *town) paidOrder(buyer apptest.Person, saleID ident.Voucher) (id, code string) {
 	id = apptest.Data[string](w.api.BuyPatiently(buyer, saleID))
 	w.AwaitStored()
 	w.api.Call(w.as(adminPhone), "POST /admin/orders/"+id+"/mark-paid", apptest.Fields{}).OK()

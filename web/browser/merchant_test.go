@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 )
 
@@ -30,7 +31,7 @@ func TestMerchantCreatesASaleWatchesItSellRedeemsAndAnAdminReplays(t *testing.T)
 	b.press("main", "Create")
 	b.see("h1", "Midnight noodles")
 	id := w.Number(`SELECT id FROM tb_voucher WHERE title = 'Midnight noodles' AND pay_value = 1999`)
-	order, code := w.paidOrder(w.as(shopperPhone), id)
+	order, code := w.paidOrder(w.as(shopperPhone), ident.Voucher(id))
 
 	b.press("main", "Pause")
 	b.see(".heading .badge", "Paused")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -31,13 +32,13 @@ func TestTheButtonTellsTheTruth(t *testing.T) {
 	admin, shopper, b := w.as(adminPhone), w.as(shopperPhone), newTab(t, w)
 	b.remember("storefront", shopper)
 	b.expectError("status of 50")
-	watch := func(stock int, more ...apptest.Fields) (id int64) {
+	watch := func(stock int, more ...apptest.Fields) (id ident.Voucher) {
 		shopID := w.Shop()
-		id = apptest.Data[int64](w.api.Call(admin, "POST /voucher/seckill", apptest.SaleBody(shopID, stock, more...)))
+		id = apptest.Data[ident.Voucher](w.api.Call(admin, "POST /voucher/seckill", apptest.SaleBody(shopID, stock, more...)))
 		b.open(fmt.Sprint("/#/shops/", shopID))
 		return id
 	}
-	edit := func(id int64, change apptest.Fields) {
+	edit := func(id ident.Voucher, change apptest.Fields) {
 		w.api.Call(admin, fmt.Sprint("PUT /voucher/seckill/", id), change).OK()
 	}
 

@@ -7,10 +7,11 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 )
 
-func card(saleID int64) string { return fmt.Sprintf(`[data-voucher="%d"]`, saleID) }
+func card(saleID ident.Voucher) string { return fmt.Sprintf(`[data-voucher="%d"]`, saleID) }
 
 func TestShopperLogsInBuysPaysAndShowsTheCode(t *testing.T) {
 	w := newTown(t)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 )
 
@@ -19,7 +20,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	sale := create(admin, "POST /voucher/seckill", apptest.SaleBody(shop, 5, apptest.Fields{"title": markup, "subTitle": markup, "rules": markup}))
 	post := create(shopper, "POST /blog", apptest.Fields{"shopId": shop, "title": markup, "content": markup})
 	create(shopper, "POST /blog-comments", apptest.Fields{"blogId": post, "content": markup})
-	order, _ := w.paidOrder(shopper, sale)
+	order, _ := w.paidOrder(shopper, ident.Voucher(sale))
 
 	b := newTab(t, w)
 	b.remember("storefront", shopper)

@@ -10,6 +10,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/account/stafflog"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -22,7 +23,7 @@ func TestEveryStaffActionIsLogged(t *testing.T) {
 	admin := stack.Person(account.Admin)
 	merchant := stack.Person(account.Merchant, shop)
 	buyer := stack.Person(account.Shopper)
-	voucher := apptest.Data[int64](api.Call(admin, "POST /voucher/seckill", apptest.SaleBody(shop, 1)))
+	voucher := apptest.Data[ident.Voucher](api.Call(admin, "POST /voucher/seckill", apptest.SaleBody(shop, 1)))
 	id := api.Win(buyer, voucher)
 	code := api.PayDemo(buyer, id).RedeemCode
 

@@ -3,14 +3,20 @@ package order
 import (
 	"context"
 	"crypto/rand"
+	"database/sql"
+	"errors"
 	"strings"
 	"unicode"
 
+	"github.com/jmoiron/sqlx"
 	"golang.org/x/text/width"
 
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
 	"snapup/internal/platform/mysqlx"
+	"snapup/internal/platform/slicex"
 )
 
 const (
@@ -19,24 +25,24 @@ const (
 	codeLength   = 12 // 60 random bits
 )
 
-type codeRow struct {
-	OrderID int64  `db:"order_id"`
-	Code    string `db:"code"`
-}
+// Code is what a buyer shows at the counter to redeem an order, in the form in which it is stored.
+type Code string
 
-func newCode() string {
+func newCode() Code {
 	code := make([]byte, codeLength)
-	_, _ = rand.Read(code) // it never fails
+	_, _ = rand.Read(code) // It never fails.
 	for i, random := range code {
 		code[i] = codeAlphabet[int(random)%len(codeAlphabet)]
 	}
-	return string(code)
+	return Code(code)
 }
 
-// parseCode reads a code however it was typed.
-func parseCode(typed string) (string, error) {
+// ParseCode reads a code however it was typed: in either case, with any spaces or dashes, and with O, I or L in place
+// of the digits that they look like.
+func ParseCode(typed string) (Code, error) {
 	code := strings.Map(func(r rune) rune {
-		switch r = unicode.ToUpper(r); {
+		r = unicode.ToUpper(r)
+		switch {
 		case unicode.In(r, unicode.White_Space, unicode.Dash, unicode.Cf):
 			return -1
 		case r == 'O':
@@ -50,47 +56,74 @@ func parseCode(typed string) (string, error) {
 		return "", input.Missing("code")
 	}
 	if len(code) != codeLength || strings.Trim(code, codeAlphabet) != "" {
-		return "", fault.Field("code", "券码是 %d 位字母和数字", "must be the %d letters and digits on the buyer's order", codeLength)
+		return "", fault.Field("code",
+			"券码是 %d 位字母和数字", "must be the %d letters and digits on the buyer's order", codeLength)
 	}
-	return code, nil
+	return Code(code), nil
 }
 
-// addCodes fills in the codes of a buyer's paid orders. A code is made when it is first read,
-// so that storing spends nothing on it, and orders paid under the course's server get one too.
-func (b Book) addCodes(ctx context.Context, orders []Order) error {
-	lacking := map[int64]*Order{}
+// grouped is the code as its buyer sees it.
+func (c Code) grouped() string { return string(c[:4] + "-" + c[4:8] + "-" + c[8:]) }
+
+// FindByCode returns the id of the order that has a code. It fails with ErrNotFound if none has.
+func FindByCode(ctx context.Context, db *sqlx.DB, code Code) (id ident.Order, err error) {
+	err = db.GetContext(ctx, &id, `SELECT order_id FROM tb_order_code WHERE code = ?`, code)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, ErrNotFound
+	}
+	return id, err
+}
+
+type codeRow struct {
+	OrderID ident.Order `db:"order_id"`
+	Code    Code        `db:"code"`
+}
+
+// AddCodes sets RedeemCode on the orders that are paid or redeemed. A code is made when it is first read, so that
+// storing spends no time on it, and so that orders paid under the course's server get one too.
+func AddCodes(ctx context.Context, db *sqlx.DB, orders []Order) error {
+	var lacking []*Order
 	for i, o := range orders {
-		if o.State == Paid || o.State == Redeemed {
-			lacking[o.ID] = &orders[i]
+		if o.State == inventory.Paid || o.State == inventory.Redeemed {
+			lacking = append(lacking, &orders[i])
 		}
 	}
-	for len(lacking) > 0 {
-		var ids []int64
-		for id := range lacking {
-			ids = append(ids, id)
-		}
-		var known, fresh []codeRow
-		if err := mysqlx.SelectIn(ctx, b.DB, &known, `SELECT order_id, code FROM tb_order_code WHERE order_id IN (?)`, ids); err != nil {
+	for {
+		var err error
+		lacking, err = addStoredCodes(ctx, db, lacking)
+		if err != nil || len(lacking) == 0 {
 			return err
 		}
-		for _, c := range known {
-			lacking[c.OrderID].RedeemCode = c.Code[:4] + "-" + c.Code[4:8] + "-" + c.Code[8:]
-			delete(lacking, c.OrderID)
-		}
-		for _, o := range orders { // in one order, so that two readers cannot deadlock
-			if lacking[o.ID] != nil {
-				fresh = append(fresh, codeRow{o.ID, newCode()})
-			}
-		}
-		if len(fresh) == 0 {
-			break
-		}
-		// Another reader's code wins, and the next round reads it.
-		_, err := b.DB.NamedExecContext(ctx, `
-			INSERT INTO tb_order_code (order_id, code) VALUES (:order_id, :code) ON DUPLICATE KEY UPDATE code = code`, fresh)
+		// The rows go in as the orders are listed, so two readers of one list cannot deadlock. If another reader is
+		// quicker, its code stays, and the next round reads it.
+		fresh := slicex.Map(lacking, func(o *Order) codeRow { return codeRow{o.ID, newCode()} })
+		_, err = db.NamedExecContext(ctx, `
+			INSERT INTO tb_order_code (order_id, code) VALUES (:order_id, :code) ON DUPLICATE KEY UPDATE code = code`,
+			fresh)
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+}
+
+// addStoredCodes sets RedeemCode on the orders that have one in MySQL, and returns the others.
+func addStoredCodes(ctx context.Context, db *sqlx.DB, orders []*Order) (lacking []*Order, err error) {
+	if len(orders) == 0 {
+		return nil, nil
+	}
+	var rows []codeRow
+	ids := slicex.Map(orders, func(o *Order) ident.Order { return o.ID })
+	err = mysqlx.SelectIn(ctx, db, &rows, `SELECT order_id, code FROM tb_order_code WHERE order_id IN (?)`, ids)
+	codes := make(map[ident.Order]Code, len(rows))
+	for _, row := range rows {
+		codes[row.OrderID] = row.Code
+	}
+	for _, o := range orders {
+		if code, stored := codes[o.ID]; stored {
+			o.RedeemCode = code.grouped()
+		} else {
+			lacking = append(lacking, o)
+		}
+	}
+	return lacking, err
 }

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+	"github.com/rs/zerolog"
 
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/platform/loop"
 	"snapup/internal/platform/mysqlx"
 )
@@ -16,36 +17,43 @@ import (
 const (
 	expiryEvery     = 250 * time.Millisecond
 	expiryBatchSize = 2000
-	// releaseWait bounds the attempt to put units on sale right after the commit. The outbox has them either way.
-	releaseWait = time.Second
+	// releaseTimeout bounds the attempt to put expired units on sale straight away. If it fails, an API does it.
+	releaseTimeout = time.Second
 )
 
-// RunExpiry cancels unpaid orders as their deadlines pass, until ctx ends. Any number may run side by side.
-func (w Worker) RunExpiry(ctx context.Context) {
-	loop.Every(ctx, w.Log, "expiring unpaid orders", expiryEvery, w.expireDue)
+// Expirer cancels unpaid orders as their deadlines pass. Any number may run side by side.
+type Expirer struct {
+	DB       *sqlx.DB
+	Releaser *inventory.Releaser
+	Log      zerolog.Logger
 }
 
-// expireDue puts one batch's units on sale while it cancels the next.
-func (w Worker) expireDue(ctx context.Context) error {
+// Run works until ctx ends.
+func (e Expirer) Run(ctx context.Context) {
+	loop.Every(ctx, e.Log, "expiring unpaid orders", expiryEvery, e.expireDue)
+}
+
+// expireDue works off all that is due. It puts the units of one batch on sale while it cancels the next.
+func (e Expirer) expireDue(ctx context.Context) error {
 	var releasing sync.WaitGroup
 	defer releasing.Wait()
 	for {
-		var due []row
-		err := w.DB.SelectContext(ctx, &due, `
+		var due []inventory.Reservation
+		err := e.DB.SelectContext(ctx, &due, `
 			SELECT d.order_id, COALESCE(o.voucher_id, 0) AS voucher_id
 			FROM tb_order_deadline d LEFT JOIN tb_voucher_order o ON o.id = d.order_id
 			WHERE d.pay_by <= NOW(3) ORDER BY d.pay_by LIMIT ?`, expiryBatchSize)
 		if err != nil || len(due) == 0 {
 			return err
 		}
-		if err := expire(ctx, w.DB, due); err != nil {
+		if err := expire(ctx, e.DB, due); err != nil {
 			return err
 		}
 		releasing.Wait()
 		releasing.Go(func() {
-			ctx, cancel := context.WithTimeout(ctx, releaseWait)
+			ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
 			defer cancel()
-			_, _ = sale.ReleaseQueued(ctx, w.DB, w.Redis)
+			_ = e.Releaser.ReleaseAll(ctx)
 		})
 		if len(due) < expiryBatchSize {
 			return nil
@@ -53,18 +61,23 @@ func (w Worker) expireDue(ctx context.Context) error {
 	}
 }
 
-// expire cancels those of the orders that are still unpaid, and leaves none of them a deadline.
-func expire(ctx context.Context, db *sqlx.DB, due []row) error {
+// expire cancels those of the orders that are still unpaid. Afterwards none of them has a deadline.
+func expire(ctx context.Context, db *sqlx.DB, due []inventory.Reservation) error {
 	return mysqlx.InTx(ctx, db, func(tx *sqlx.Tx) error {
 		rows, err := lockRows(ctx, tx, due, true)
 		if err != nil {
 			return err
 		}
-		if rows = slices.DeleteFunc(rows, func(r row) bool { return r.State != Unpaid }); len(rows) < len(due) {
-			if err := dropDeadlines(ctx, tx, due); err != nil || len(rows) == 0 {
+		unpaid := slices.DeleteFunc(rows, func(row lockedRow) bool { return row.State != inventory.Unpaid })
+		if len(unpaid) < len(due) {
+			// A deadline whose order is paid or missing would otherwise come up again for ever.
+			if err := deleteDeadlines(ctx, tx, sqlList(inventory.OrderIDs(due))); err != nil {
 				return err
 			}
 		}
-		return apply(ctx, tx, Step{Event: EventExpired, By: System}, rows)
+		if len(unpaid) == 0 {
+			return nil
+		}
+		return apply(ctx, tx, Step{Event: EventExpired, By: System}, unpaid)
 	})
 }

@@ -30,13 +30,13 @@ func (s *Service) StripeCallback(ctx context.Context, body []byte, signature str
 	if json.Unmarshal(body, &event) != nil {
 		return errMalformedEvent
 	}
-	if err := s.hear(ctx, event.Type, event.Data.Object); !errors.Is(err, errNotFound) {
+	if err := s.handleStripeEvent(ctx, event.Type, event.Data.Object); !errors.Is(err, errNotFound) {
 		return err
 	}
-	return nil // the Stripe account may serve other programs too
+	return nil // An unknown payment is no error, because the Stripe account may serve other programs too.
 }
 
-func (s *Service) hear(ctx context.Context, kind stripe.EventType, object []byte) error {
+func (s *Service) handleStripeEvent(ctx context.Context, kind stripe.EventType, object []byte) error {
 	switch kind {
 	case stripe.EventTypeCheckoutSessionCompleted, stripe.EventTypeCheckoutSessionAsyncPaymentSucceeded,
 		stripe.EventTypeCheckoutSessionAsyncPaymentFailed, stripe.EventTypeCheckoutSessionExpired:
@@ -48,7 +48,7 @@ func (s *Service) hear(ctx context.Context, kind stripe.EventType, object []byte
 		if kind == stripe.EventTypeCheckoutSessionAsyncPaymentFailed {
 			receipt.Progress = failed
 		}
-		return s.receive(ctx, receipt)
+		return s.recordReceipt(ctx, receipt)
 	case stripe.EventTypeRefundUpdated, stripe.EventTypeRefundFailed:
 		var changed stripe.Refund
 		if json.Unmarshal(object, &changed) != nil {

@@ -6,21 +6,24 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/rs/zerolog"
 
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/order/actions"
+	"snapup/internal/commerce/voucher"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/quota"
 )
 
 const (
-	// checkoutLife is just above the 30 minutes that Stripe allows at least.
+	// checkoutLife is just above 30 minutes, which is the shortest that Stripe allows.
 	checkoutLife = 35 * time.Minute
-	// checkoutReuse leaves a buyer who is sent to an earlier checkout time to finish it.
+	// An open checkout is offered again only within checkoutReuse, so that the buyer still has time to finish it.
 	checkoutReuse      = 30 * time.Minute
 	checkoutsPerMinute = 60
 )
@@ -35,39 +38,45 @@ var (
 	errNotFound   = fault.New(fault.NotFound, "支付单不存在", "There is no such payment")
 	errNoProvider = fault.New(fault.NotConfigured, "未开通在线支付（--stripe-secret-key），请到店付款",
 		"Paying online is not set up (--stripe-secret-key); pay at the shop's counter")
-	errProviderDown = fault.New(fault.Busy, "支付服务暂时不可用，请稍后再试", "The payment provider cannot take this payment just now; try again shortly")
+	errProviderDown = fault.New(fault.Busy, "支付服务暂时不可用，请稍后再试",
+		"The payment provider cannot take this payment just now; try again shortly")
 )
 
 // Service connects orders to the provider.
 type Service struct {
-	db       *sqlx.DB
-	orders   order.Book
-	provider Provider
-	log      zerolog.Logger
+	db        *sqlx.DB
+	orders    actions.Service
+	provider  Provider
+	checkouts quota.Quota
+	log       zerolog.Logger
 }
 
 // New makes the Service. With a nil provider, orders are paid and refunded at the counter only.
-func New(orders order.Book, provider Provider, log zerolog.Logger) *Service {
-	return &Service{db: orders.DB, orders: orders, provider: provider, log: log}
+func New(orders actions.Service, provider Provider, log zerolog.Logger) *Service {
+	checkouts := quota.New(orders.Redis, "checkout", checkoutsPerMinute, time.Minute)
+	return &Service{db: orders.DB, orders: orders, provider: provider, checkouts: checkouts, log: log}
 }
 
 // Started is where a buyer goes to pay.
 type Started struct {
-	State order.State `json:"state" enum:"unpaid,paid"`
-	URL   string      `json:"url,omitempty" doc:"Send the browser here. A free voucher has none."`
+	State inventory.OrderState `json:"state" enum:"unpaid,paid"`
+	URL   string               `json:"url,omitempty" doc:"Send the browser here. A free voucher has none."`
 }
 
-// Start opens a checkout for a buyer's order, or returns the one that is open.
-func (s *Service) Start(ctx context.Context, userID, orderID int64) (Started, error) {
-	if err := s.orders.StoreNow(ctx, userID, orderID); err != nil {
+// Start opens a checkout for a buyer's order, or returns the one that is open. A free order is paid at once.
+func (s *Service) Start(ctx context.Context, userID ident.User, orderID ident.Order) (Started, error) {
+	if err := s.orders.EnsureStored(ctx, userID, orderID); err != nil {
 		return Started{}, err
 	}
-	checkout := Checkout{PaymentID: rand.Text(), OrderID: orderID, ExpiresAt: time.Now().Add(checkoutLife)}
-	err := s.orders.Change(ctx, orderID, func(o *order.Locked) error {
-		switch checkout.Title, checkout.Amount = o.Title, o.PayValue; {
-		case o.PayValue > 0:
-			return o.State.Allows(order.EventPaid)
-		case o.State == order.Paid:
+	var bought voucher.Voucher
+	err := s.orders.Changer.Change(ctx, orderID, func(o *order.Locked) (err error) {
+		bought, err = voucherOf(ctx, o)
+		switch {
+		case err != nil:
+			return err
+		case bought.PayValue > 0:
+			return order.EventPaid.CheckAllowed(o.State)
+		case o.State == inventory.Paid:
 			return nil
 		}
 		return o.Apply(ctx, order.Step{Event: order.EventPaid, By: order.Buyer(userID), Reason: "free"})
@@ -75,24 +84,40 @@ func (s *Service) Start(ctx context.Context, userID, orderID int64) (Started, er
 	switch {
 	case err != nil:
 		return Started{}, err
-	case checkout.Amount == 0:
-		return Started{State: order.Paid}, nil
+	case bought.PayValue == 0:
+		return Started{State: inventory.Paid}, nil
 	case s.provider == nil:
 		return Started{}, errNoProvider
 	}
-	started := Started{State: order.Unpaid}
+
+	started := Started{State: inventory.Unpaid}
 	err = s.db.GetContext(ctx, &started.URL, `
-		SELECT url FROM tb_payment WHERE order_id = ? AND provider = ? AND state = ? AND create_time > NOW() - INTERVAL ? SECOND LIMIT 1`,
+		SELECT url FROM tb_payment
+		WHERE order_id = ? AND provider = ? AND state = ? AND create_time > NOW() - INTERVAL ? SECOND LIMIT 1`,
 		orderID, s.provider.Name(), open, checkoutReuse.Seconds())
 	if errors.Is(err, sql.ErrNoRows) {
-		started.URL, err = s.openCheckout(ctx, userID, checkout)
+		started.URL, err = s.openCheckout(ctx, userID, Checkout{
+			PaymentID: rand.Text(),
+			OrderID:   orderID,
+			Title:     bought.Title,
+			Amount:    bought.PayValue,
+			ExpiresAt: time.Now().Add(checkoutLife),
+		})
 	}
 	return started, err
 }
 
-// openCheckout asks the provider first: a checkout whose row was never written is one whose address nobody has.
-func (s *Service) openCheckout(ctx context.Context, userID int64, c Checkout) (string, error) {
-	if err := quota.New(s.orders.Redis, "checkout", checkoutsPerMinute, time.Minute).Spend(ctx, strconv.FormatInt(userID, 10)); err != nil {
+// voucherOf reads what an order is for. If the voucher is gone, as it can be in a database from the course, the result
+// is empty, and the order counts as free.
+func voucherOf(ctx context.Context, o *order.Locked) (voucher.Voucher, error) {
+	vouchers, err := voucher.ByID(ctx, o.Tx, []ident.Voucher{o.VoucherID})
+	return vouchers[o.VoucherID], err
+}
+
+// openCheckout asks the provider first and writes the row second. If the row is never written, the buyer never gets
+// the checkout's address either, so no money can arrive for a payment that MySQL does not know.
+func (s *Service) openCheckout(ctx context.Context, userID ident.User, c Checkout) (string, error) {
+	if err := s.checkouts.Spend(ctx, userID.String()); err != nil {
 		return "", err
 	}
 	session, url, err := s.provider.Open(ctx, c)
@@ -100,17 +125,19 @@ func (s *Service) openCheckout(ctx context.Context, userID int64, c Checkout) (s
 		return "", fmt.Errorf("%w: %w", errProviderDown, err)
 	}
 	_, err = s.db.ExecContext(ctx, `
-		INSERT INTO tb_payment (id, order_id, provider, amount, session, url, due_time) VALUES (?, ?, ?, ?, ?, ?, NOW(3) + INTERVAL ? SECOND)`,
+		INSERT INTO tb_payment (id, order_id, provider, amount, session, url, due_time)
+		VALUES (?, ?, ?, ?, ?, ?, NOW(3) + INTERVAL ? SECOND)`,
 		c.PaymentID, c.OrderID, s.provider.Name(), c.Amount, session, url, (checkoutLife + time.Minute).Seconds())
 	return url, err
 }
 
-// receive takes in a provider's word on a checkout. Hearing it twice, late or out of order changes nothing more.
-func (s *Service) receive(ctx context.Context, r Receipt) error {
-	if r.Progress == underWay {
+// recordReceipt records what a provider reports of a checkout. Money that the order cannot take is marked to be given
+// back. A report that comes twice, late or out of order changes nothing more.
+func (s *Service) recordReceipt(ctx context.Context, r Receipt) error {
+	if r.Progress == pending {
 		return nil
 	}
-	return s.change(ctx, s.orders.Change, r.PaymentID, func(o *order.Locked, p *Payment) error {
+	return s.changePayment(ctx, s.orders.Changer.Change, r.PaymentID, func(o *order.Locked, p *Payment) error {
 		switch {
 		case p.Session != r.Session:
 			return errNotFound
@@ -118,64 +145,28 @@ func (s *Service) receive(ctx context.Context, r Receipt) error {
 			return nil
 		case r.Progress == failed:
 			p.State = closed
-			return save(ctx, o, p, never)
+			return save(ctx, o, p, askNever)
 		}
+		p.Charge = r.Charge
 		step := order.Step{Event: eventUnwanted, By: order.Provider}
 		switch {
 		case r.Amount != p.Amount || r.Currency != currency:
 			step.Reason = fmt.Sprintf("%d %s arrived, not %d %s", r.Amount, r.Currency, p.Amount, currency)
-		case o.State != order.Unpaid:
+		case o.State != inventory.Unpaid:
 			step.Reason = "the order was " + o.State.String()
 		default:
-			p.State, p.Charge = paid, r.Charge
-			if err := save(ctx, o, p, never); err != nil {
+			p.State = paid
+			if err := save(ctx, o, p, askNever); err != nil {
 				return err
 			}
 			return o.Apply(ctx, order.Step{Event: order.EventPaid, By: order.Provider, Reason: p.Provider})
 		}
-		p.State, p.Unwanted, p.Charge, p.Amount = refunding, true, r.Charge, r.Amount
-		if err := save(ctx, o, p, atOnce); err != nil {
+		p.State = refunding
+		p.Unwanted = true
+		p.Amount = r.Amount
+		if err := save(ctx, o, p, askNow); err != nil {
 			return err
 		}
 		return o.Note(ctx, step)
 	})
-}
-
-type orderLock func(ctx context.Context, orderID int64, work func(*order.Locked) error) error
-
-// change runs work on a payment under its order's lock, which guards every change of a payment's state.
-func (s *Service) change(ctx context.Context, lock orderLock, id string, work func(*order.Locked, *Payment) error) error {
-	p, err := s.find(ctx, s.db, id)
-	if err != nil {
-		return err
-	}
-	return lock(ctx, p.OrderID, func(o *order.Locked) error {
-		p, err := s.find(ctx, o.Tx, id)
-		if err != nil {
-			return err
-		}
-		return work(o, &p)
-	})
-}
-
-func (s *Service) find(ctx context.Context, db sqlx.QueryerContext, id string) (p Payment, err error) {
-	err = sqlx.GetContext(ctx, db, &p, selectPayments+`WHERE id = ? AND provider = ?`, id, s.provider.Name())
-	if errors.Is(err, sql.ErrNoRows) {
-		return p, errNotFound
-	}
-	return p, err
-}
-
-// When the provider is next asked about a payment.
-const (
-	atOnce time.Duration = 0
-	never  time.Duration = -1
-)
-
-func save(ctx context.Context, o *order.Locked, p *Payment, dueIn time.Duration) error {
-	_, err := o.Tx.ExecContext(ctx, `
-		UPDATE tb_payment SET state = ?, unwanted = ?, amount = ?, charge = ?, refund_round = ?, checks = 0,
-			due_time = IF(?, NULL, NOW(3) + INTERVAL ? SECOND) WHERE id = ?`,
-		p.State, p.Unwanted, p.Amount, p.Charge, p.RefundRound, dueIn == never, int(dueIn.Seconds()), p.ID)
-	return err
 }

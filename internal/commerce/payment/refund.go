@@ -5,76 +5,92 @@ import (
 	"time"
 
 	"snapup/internal/account"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/order"
+	"snapup/internal/platform/ident"
 )
 
-// failedReturnPause is the wait before money that pays for no order is offered back again.
-const failedReturnPause = 24 * time.Hour
+// unwantedRetryPause is the wait before another attempt to give back money that pays for no order.
+const unwantedRetryPause = 24 * time.Hour
 
-// Refund starts to give a buyer their money back. The code stops working at once, and the unit returns with the money.
-func (s *Service) Refund(ctx context.Context, userID, orderID int64) (order.Order, error) {
-	return s.orders.AsBuyer(ctx, userID, orderID, func(o *order.Locked) error {
-		return refund(ctx, o, order.Step{By: order.Buyer(userID)}, false)
+// Refund starts to give a buyer their money back. The order's code stops working at once. Its unit goes back on sale
+// when the money has been returned.
+func (s *Service) Refund(ctx context.Context, userID ident.User, orderID ident.Order) (order.Order, error) {
+	return s.orders.ChangeAsBuyer(ctx, userID, orderID, func(o *order.Locked) error {
+		return startRefund(ctx, o, order.Step{Event: order.EventRefundStarted, By: order.Buyer(userID)}, false)
 	})
 }
 
-// RefundAsStaff is Refund for the shop. For an order paid at the counter it says that the money has been handed back.
-func (s *Service) RefundAsStaff(ctx context.Context, by account.Staff, orderID int64, reason string) (order.Record, error) {
-	step, err := order.StaffStep(by, order.EventRefundStarted, reason)
+// RefundAsStaff is Refund for the shop. For an order that was paid at the counter, it also confirms that the money has
+// been handed back.
+func (s *Service) RefundAsStaff(
+	ctx context.Context, by account.Staff, orderID ident.Order, reason string,
+) (order.Record, error) {
+	step, err := s.orders.PrepareStaffStep(ctx, by, orderID, order.EventRefundStarted, reason)
 	if err != nil {
 		return order.Record{}, err
 	}
-	if err := s.orders.ForStaff(ctx, by, orderID); err != nil {
+	err = s.orders.Changer.ChangeOrEnd(ctx, orderID, func(o *order.Locked) error {
+		return startRefund(ctx, o, step, true)
+	})
+	if err != nil {
 		return order.Record{}, err
 	}
-	if err := s.orders.End(ctx, orderID, func(o *order.Locked) error { return refund(ctx, o, step, true) }); err != nil {
-		return order.Record{}, err
-	}
-	return s.orders.Find(ctx, orderID)
+	return s.orders.Finder.StoredRecord(ctx, orderID)
 }
 
-// refund only records the intent where a provider has the money: Run carries it out.
-func refund(ctx context.Context, o *order.Locked, step order.Step, atCounter bool) error {
+// startRefund marks an order as refunding. If a provider has its money, Run then asks for it back. If there is no money
+// to return, or staff are handing it over, the order is refunded at once.
+func startRefund(ctx context.Context, o *order.Locked, step order.Step, byStaff bool) error {
 	var online []Payment
-	err := o.Tx.SelectContext(ctx, &online, selectPayments+`WHERE order_id = ? AND state IN (?, ?) AND NOT unwanted`, o.OrderID, paid, refunding)
+	err := o.Tx.SelectContext(ctx, &online,
+		selectPayments+`WHERE order_id = ? AND state IN (?, ?) AND NOT unwanted`, o.OrderID, paid, refunding)
 	if err != nil {
 		return err
 	}
-	if awaitedCash := atCounter && len(online) == 0 && o.State == order.Refunding; !awaitedCash {
-		step.Event = order.EventRefundStarted
+	buyerAwaitsCash := byStaff && len(online) == 0 && o.State == inventory.Refunding
+	if !buyerAwaitsCash {
 		if err := o.Apply(ctx, step); err != nil {
 			return err
 		}
 	}
-	switch {
-	case len(online) > 0:
+	if len(online) > 0 {
 		online[0].State = refunding
-		return save(ctx, o, &online[0], atOnce)
-	case atCounter || o.PayValue == 0:
-		step.Event = order.EventRefunded
-		return o.Apply(ctx, step)
+		return save(ctx, o, &online[0], askNow)
 	}
-	return nil
+
+	bought, err := voucherOf(ctx, o)
+	if err != nil || (!byStaff && bought.PayValue > 0) {
+		return err
+	}
+	step.Event = order.EventRefunded
+	return o.Apply(ctx, step)
 }
 
-// endRefund records how the refund that was asked for on behalf of asked has ended.
-func (s *Service) endRefund(ctx context.Context, asked Payment, r Refund) error {
-	return s.change(ctx, s.orders.End, asked.ID, func(o *order.Locked, p *Payment) error {
+// recordRefundResult records a refund's result: refunded, or paid again if the provider refused it. Money that pays
+// for no order stays owed after a refusal. asked is the payment as it was when the provider was asked.
+func (s *Service) recordRefundResult(ctx context.Context, asked Payment, r Refund) error {
+	return s.changePayment(ctx, s.orders.Changer.ChangeOrEnd, asked.ID, func(o *order.Locked, p *Payment) error {
 		if p.State != refunding || p.RefundRound != asked.RefundRound {
-			return nil // another instance was quicker
+			return nil // Another API has recorded it.
 		}
-		step, dueIn := order.Step{Event: order.EventRefundFailed, By: order.Provider, Reason: r.Cause}, never
+		step := order.Step{Event: order.EventRefundFailed, By: order.Provider, Reason: r.Cause}
+		askIn := askNever
 		switch {
 		case r.Progress == succeeded && p.Unwanted:
-			p.State, step.Event = refunded, eventReturned
+			p.State = refunded
+			step.Event = eventReturned
 		case r.Progress == succeeded:
-			p.State, step.Event = refunded, order.EventRefunded
+			p.State = refunded
+			step.Event = order.EventRefunded
 		case p.Unwanted:
-			p.RefundRound, dueIn = p.RefundRound+1, failedReturnPause
+			p.RefundRound++
+			askIn = unwantedRetryPause
 		default:
-			p.RefundRound, p.State = p.RefundRound+1, paid
+			p.RefundRound++
+			p.State = paid
 		}
-		if err := save(ctx, o, p, dueIn); err != nil {
+		if err := save(ctx, o, p, askIn); err != nil {
 			return err
 		}
 		if p.Unwanted {
@@ -84,16 +100,19 @@ func (s *Service) endRefund(ctx context.Context, asked Payment, r Refund) error 
 	})
 }
 
-// refundChanged has Run ask the provider again. A bank can turn a refund down days after it succeeded;
-// the order's unit is gone by then, so the money is owed like any that pays for no order.
+// refundChanged makes Run ask the provider about a refund again, after the provider has announced a change.
+//
+// A bank can turn a refund down days after it seemed to succeed. The order's unit is gone by then, so the order stays
+// refunded, and the money is owed like any other that pays for no order.
 func (s *Service) refundChanged(ctx context.Context, paymentID string, round int, to progress) error {
-	return s.change(ctx, s.orders.Change, paymentID, func(o *order.Locked, p *Payment) error {
+	return s.changePayment(ctx, s.orders.Changer.Change, paymentID, func(o *order.Locked, p *Payment) error {
 		if p.State == refunded && to == failed {
-			p.State, p.Unwanted = refunding, true
+			p.State = refunding
+			p.Unwanted = true
 		}
 		if p.State != refunding || p.RefundRound != round {
 			return nil
 		}
-		return save(ctx, o, p, atOnce)
+		return save(ctx, o, p, askNow)
 	})
 }

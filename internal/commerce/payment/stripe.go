@@ -59,7 +59,8 @@ func newStripe(s Settings) (Provider, error) {
 		return nil, errors.New("--stripe-secret-key must start with sk_ or rk_")
 	}
 	if !strings.HasPrefix(secret, "whsec_") {
-		return nil, errors.New("--stripe-webhook-secret must be the webhook's signing secret, which starts with whsec_")
+		return nil, errors.New(
+			"--stripe-webhook-secret must be the webhook's signing secret, which starts with whsec_")
 	}
 	storefront, badPublicURL := input.Endpoint("--public-url", s.PublicURL)
 	api, badStripeURL := input.Endpoint("--stripe-url", s.StripeURL)
@@ -71,7 +72,9 @@ func newStripe(s Settings) (Provider, error) {
 		EnableTelemetry: new(false), LeveledLogger: &stripe.LeveledLogger{Level: stripe.LevelNull},
 	})
 	checkout := &stripeCheckout{
-		client: stripe.NewClient(key, stripe.WithBackends(backends)), webhookSecret: secret, storefront: strings.TrimRight(storefront.String(), "/"),
+		client:        stripe.NewClient(key, stripe.WithBackends(backends)),
+		webhookSecret: secret,
+		storefront:    strings.TrimRight(storefront.String(), "/"),
 	}
 	for _, method := range s.StripeMethods {
 		checkout.methods = append(checkout.methods, strings.ToLower(strings.TrimSpace(method)))
@@ -82,8 +85,9 @@ func newStripe(s Settings) (Provider, error) {
 func (*stripeCheckout) Name() string { return "stripe" }
 
 func (s *stripeCheckout) Open(ctx context.Context, c Checkout) (session, url string, err error) {
-	orderID := strconv.FormatInt(c.OrderID, 10)
-	back, metadata := s.storefront+"/#/orders/"+orderID, map[string]string{paymentKey: c.PaymentID, orderKey: orderID}
+	orderID := c.OrderID.String()
+	back := s.storefront + "/#/orders/" + orderID
+	metadata := map[string]string{paymentKey: c.PaymentID, orderKey: orderID}
 	params := &stripe.CheckoutSessionCreateParams{
 		Mode:               stripe.String(stripe.CheckoutSessionModePayment),
 		ClientReferenceID:  &c.PaymentID,
@@ -98,7 +102,9 @@ func (s *stripeCheckout) Open(ctx context.Context, c Checkout) (session, url str
 			Quantity: new(int64(1)),
 			PriceData: &stripe.CheckoutSessionCreateLineItemPriceDataParams{
 				Currency: new(currency), UnitAmount: &c.Amount,
-				ProductData: &stripe.CheckoutSessionCreateLineItemPriceDataProductDataParams{Name: new(cmp.Or(c.Title, orderID))},
+				ProductData: &stripe.CheckoutSessionCreateLineItemPriceDataProductDataParams{
+					Name: new(cmp.Or(c.Title, orderID)),
+				},
 			},
 		}},
 	}
@@ -115,7 +121,7 @@ func (s *stripeCheckout) Open(ctx context.Context, c Checkout) (session, url str
 	return created.ID, created.URL, nil
 }
 
-func (s *stripeCheckout) Look(ctx context.Context, p Payment) (Receipt, error) {
+func (s *stripeCheckout) LookUp(ctx context.Context, p Payment) (Receipt, error) {
 	params := &stripe.CheckoutSessionRetrieveParams{}
 	params.AddExpand("payment_intent")
 	session, err := s.client.V1CheckoutSessions.Retrieve(ctx, p.Session, params)
@@ -125,54 +131,67 @@ func (s *stripeCheckout) Look(ctx context.Context, p Payment) (Receipt, error) {
 	return receiptOf(session), nil
 }
 
-// receiptOf goes by payment_status, because a completed session may still await its money.
+// receiptOf looks at the payment status and not at the session's own, because a session can be complete while its money
+// is still on the way.
 func receiptOf(session *stripe.CheckoutSession) Receipt {
-	receipt, intent := Receipt{PaymentID: session.ClientReferenceID, Session: session.ID}, session.PaymentIntent
+	receipt := Receipt{PaymentID: session.ClientReferenceID, Session: session.ID}
+	intent := session.PaymentIntent
+	intentFailed := intent != nil && (intent.Status == stripe.PaymentIntentStatusRequiresPaymentMethod ||
+		intent.Status == stripe.PaymentIntentStatusCanceled)
 	switch {
 	case session.PaymentStatus == stripe.CheckoutSessionPaymentStatusPaid && intent != nil:
 		receipt.Progress, receipt.Charge = succeeded, intent.ID
 		receipt.Amount, receipt.Currency = session.AmountTotal, string(session.Currency)
 	case session.Status == stripe.CheckoutSessionStatusExpired,
-		session.Status == stripe.CheckoutSessionStatusComplete && intent != nil &&
-			(intent.Status == stripe.PaymentIntentStatusRequiresPaymentMethod || intent.Status == stripe.PaymentIntentStatusCanceled):
+		session.Status == stripe.CheckoutSessionStatusComplete && intentFailed:
 		receipt.Progress = failed
 	}
 	return receipt
 }
 
-// Refund reads before it writes, because Stripe forgets an idempotency key after a day, and staff may have refunded in its dashboard.
-// A refund names no amount and so takes what is left: even two at once cannot give back too much.
+// Refund first lists the payment's refunds, because Stripe forgets an idempotency key after a day, and because staff
+// may have refunded it in Stripe's dashboard. A new refund names no amount, so Stripe returns what is left, and even
+// two at once cannot give back too much.
 func (s *stripeCheckout) Refund(ctx context.Context, p Payment) (Refund, error) {
 	round := strconv.Itoa(p.RefundRound)
 	var returned int64
-	var standing *Refund
+	var existing *Refund
 	for earlier, err := range s.client.V1Refunds.List(ctx, &stripe.RefundListParams{PaymentIntent: &p.Charge}).All(ctx) {
 		if err != nil {
 			return Refund{}, err
 		}
-		if r := refundOf(earlier); r.Progress == succeeded {
+		r := refundOf(earlier)
+		if r.Progress == succeeded {
 			returned += earlier.Amount
-		} else if r.Progress == underWay || (standing == nil && earlier.Metadata[roundKey] == round) {
-			standing = &r
+		} else if r.Progress == pending || (existing == nil && earlier.Metadata[roundKey] == round) {
+			existing = &r
 		}
 	}
 	if returned >= p.Amount {
 		return Refund{Progress: succeeded}, nil
 	}
-	if standing != nil {
-		return *standing, nil
+	if existing != nil {
+		return *existing, nil
 	}
-	params := &stripe.RefundCreateParams{PaymentIntent: &p.Charge, Metadata: map[string]string{paymentKey: p.ID, roundKey: round}}
+	params := &stripe.RefundCreateParams{
+		PaymentIntent: &p.Charge, Metadata: map[string]string{paymentKey: p.ID, roundKey: round},
+	}
 	params.SetIdempotencyKey("refund-" + p.ID + "-" + round)
 	created, err := s.client.V1Refunds.Create(ctx, params)
-	if refusal, ok := errors.AsType[*stripe.Error](err); ok && refusal.Code != stripe.ErrorCodeChargeAlreadyRefunded &&
-		(refusal.HTTPStatusCode == http.StatusBadRequest || refusal.HTTPStatusCode == http.StatusPaymentRequired) {
+	if refusal, ok := errors.AsType[*stripe.Error](err); ok && isFinalRefusal(refusal) {
 		return Refund{Progress: failed, Cause: cmp.Or(string(refusal.Code), refusal.Msg)}, nil
 	}
 	if err != nil {
 		return Refund{}, err
 	}
 	return refundOf(created), nil
+}
+
+// isFinalRefusal reports whether asking for the same refund again would be pointless. A charge that has been refunded
+// meanwhile is no refusal: the next attempt finds that refund in the list.
+func isFinalRefusal(refusal *stripe.Error) bool {
+	return refusal.Code != stripe.ErrorCodeChargeAlreadyRefunded &&
+		(refusal.HTTPStatusCode == http.StatusBadRequest || refusal.HTTPStatusCode == http.StatusPaymentRequired)
 }
 
 func refundOf(r *stripe.Refund) Refund {
@@ -182,5 +201,5 @@ func refundOf(r *stripe.Refund) Refund {
 	case stripe.RefundStatusFailed, stripe.RefundStatusCanceled:
 		return Refund{Progress: failed, Cause: cmp.Or(string(r.FailureReason), string(r.Status))}
 	}
-	return Refund{Progress: underWay}
+	return Refund{Progress: pending}
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/stripe/stripe-go/v85"
 
 	"snapup/internal/account"
-	"snapup/internal/app"
-	"snapup/internal/commerce/order"
+	"snapup/internal/app/apiapp"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/payment"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -26,12 +27,13 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 // till has one buyer with an unpaid order and an open Stripe checkout.
 type till struct {
 	*apptest.Stack
-	t           *testing.T
-	stripe      *stripeServer
-	api         *apptest.API
-	buyer       apptest.Person
-	voucher, id int64
-	session     string
+	t       *testing.T
+	stripe  *stripeServer
+	api     *apptest.API
+	buyer   apptest.Person
+	voucher ident.Voucher
+	id      ident.Order
+	session string
 }
 
 func newTill(t *testing.T) *till {
@@ -45,7 +47,7 @@ func newTill(t *testing.T) *till {
 }
 
 func (c *till) startAPI() {
-	c.api = c.StartAPI(func(s *app.APISettings) {
+	c.api = c.StartAPI(func(s *apiapp.Settings) {
 		s.Payments.StripeSecretKey, s.Payments.StripeWebhookSecret = secretKey, webhookSecret
 		s.Payments.StripeURL, s.Payments.PublicURL = c.stripe.URL, "https://shop.example/"
 	})
@@ -69,7 +71,7 @@ func (c *till) send(kind string, about object) {
 func (c *till) pay() { c.send("checkout.session.completed", c.stripe.complete(c.session, nil)) }
 
 // await waits until the order is in a state, with exactly these events behind it.
-func (c *till) await(state order.State, events string) {
+func (c *till) await(state inventory.OrderState, events string) {
 	c.t.Helper()
 	testkit.Eventually(c.t, "the events are "+events, func() bool {
 		var got []string
@@ -99,14 +101,14 @@ func TestCallbacksMayComeTwiceLateAndOutOfOrder(t *testing.T) {
 	})
 	awaiting := c.stripe.complete(c.session, object{"payment_status": "unpaid"})
 	c.send("checkout.session.completed", awaiting)
-	c.await(order.Unpaid, "")
+	c.await(inventory.Unpaid, "")
 
 	paid := c.stripe.complete(c.session, nil)
 	c.send("checkout.session.async_payment_succeeded", paid)
 	c.send("checkout.session.async_payment_succeeded", paid)
 	c.send("checkout.session.completed", awaiting)
 	c.send("checkout.session.async_payment_failed", awaiting)
-	c.await(order.Paid, "paid")
+	c.await(inventory.Paid, "paid")
 	if c.Number(`SELECT COUNT(*) FROM tb_payment WHERE state = 'paid' AND due_time IS NULL`) != 1 {
 		t.Fatal("the payment did not stay paid")
 	}
@@ -129,21 +131,21 @@ func TestOnlyStripeIsBelieved(t *testing.T) {
 	c.send("checkout.session.completed", paid)
 	paid["client_reference_id"] = nil
 	c.send("checkout.session.completed", paid)
-	c.await(order.Unpaid, "")
+	c.await(inventory.Unpaid, "")
 }
 
 func TestMoneyThatPaysForNothingIsReturned(t *testing.T) {
 	for name, scene := range map[string]struct {
 		before  func(*till)
 		changes object
-		state   order.State
+		state   inventory.OrderState
 		events  string
 	}{
-		"wrong amount":   {changes: object{"amount_total": 1}, state: order.Unpaid},
-		"wrong currency": {changes: object{"currency": "jpy"}, state: order.Unpaid},
-		"expired":        {before: func(c *till) { c.Lapse(c.id) }, state: order.Cancelled, events: "expired "},
-		"cancelled":      {before: func(c *till) { c.api.AsBuyer(c.buyer, "cancel", c.id).OK() }, state: order.Cancelled, events: "cancelled "},
-		"paid twice": {state: order.Paid, events: "paid ", before: func(c *till) {
+		"wrong amount":   {changes: object{"amount_total": 1}, state: inventory.Unpaid},
+		"wrong currency": {changes: object{"currency": "jpy"}, state: inventory.Unpaid},
+		"expired":        {before: func(c *till) { c.Lapse(c.id) }, state: inventory.Cancelled, events: "expired "},
+		"cancelled":      {before: func(c *till) { c.api.AsBuyer(c.buyer, "cancel", c.id).OK() }, state: inventory.Cancelled, events: "cancelled "},
+		"paid twice": {state: inventory.Paid, events: "paid ", before: func(c *till) {
 			c.send("checkout.session.expired", object{"id": c.session, "status": "expired", "client_reference_id": c.stripe.complete(c.session, nil)["client_reference_id"]})
 			c.send("checkout.session.completed", c.stripe.complete(c.checkout(), nil))
 		}},
@@ -167,7 +169,7 @@ func TestALostCallbackIsMadeUpFor(t *testing.T) {
 	c := newTill(t)
 	c.stripe.complete(c.session, object{"payment_intent": object{"id": "pi_" + c.session, "status": "succeeded"}})
 	c.makeDue()
-	c.await(order.Paid, "paid")
+	c.await(inventory.Paid, "paid")
 }
 
 func TestAnAbandonedCheckoutIsClosed(t *testing.T) {
@@ -177,7 +179,7 @@ func TestAnAbandonedCheckoutIsClosed(t *testing.T) {
 	testkit.Eventually(t, "the checkout is closed", func() bool { return c.Number(`SELECT state = 'closed' FROM tb_payment`) == 1 })
 	c.stripe.edit(func() { c.stripe.down = true })
 	c.api.AsBuyer(c.buyer, "pay", c.id).Refused(fault.Busy, "provider")
-	c.await(order.Unpaid, "")
+	c.await(inventory.Unpaid, "")
 }
 
 func TestARefundSurvivesACrashHalfway(t *testing.T) {
@@ -186,14 +188,14 @@ func TestARefundSurvivesACrashHalfway(t *testing.T) {
 	c.stripe.edit(func() { c.stripe.refundStatus = "lost" })
 	c.api.AsBuyer(c.buyer, "refund", c.id).OK()
 	testkit.Eventually(t, "Stripe has refunded", func() bool { return c.stripe.refundCount() == 1 })
-	c.await(order.Refunding, "paid refund_started")
+	c.await(inventory.Refunding, "paid refund_started")
 	c.api.AsStaff(c.Person(account.Admin), "refund", c.id).Refused(fault.WrongState, "refunding")
 	c.api.Stop()
 
 	c.stripe.edit(func() { c.stripe.down = false })
 	c.makeDue()
 	c.startAPI()
-	c.await(order.Refunded, "paid refund_started refunded")
+	c.await(inventory.Refunded, "paid refund_started refunded")
 	c.Audit(c.voucher)
 }
 
@@ -207,19 +209,19 @@ func TestARefundMayWaitFailAndFailLate(t *testing.T) {
 	}
 	ask("disputed", 0)
 	events := "paid refund_started refund_failed"
-	c.await(order.Paid, events)
+	c.await(inventory.Paid, events)
 
 	ask("pending", 1)
-	c.await(order.Refunding, events+" refund_started")
+	c.await(inventory.Refunding, events+" refund_started")
 	first := c.stripe.endRefund("failed")
 	c.send("refund.failed", first)
 	events += " refund_started refund_failed"
-	c.await(order.Paid, events)
+	c.await(inventory.Paid, events)
 
 	ask("pending", 2)
 	c.send("refund.updated", c.stripe.endRefund("succeeded"))
 	events += " refund_started refunded"
-	c.await(order.Refunded, events)
+	c.await(inventory.Refunded, events)
 	c.send("refund.failed", first)
 	if c.Number(`SELECT state = 'refunded' FROM tb_payment`) != 1 {
 		t.Fatal("an earlier refund's failure reopened the payment")
@@ -227,9 +229,9 @@ func TestARefundMayWaitFailAndFailLate(t *testing.T) {
 
 	c.stripe.edit(func() { c.stripe.refundStatus = "succeeded" })
 	c.send("refund.failed", c.stripe.endRefund("failed"))
-	c.await(order.Refunded, events+" refund_failed")
+	c.await(inventory.Refunded, events+" refund_failed")
 	c.makeDue()
-	c.await(order.Refunded, events+" refund_failed payment_returned")
+	c.await(inventory.Refunded, events+" refund_failed payment_returned")
 	c.Audit(c.voucher)
 }
 

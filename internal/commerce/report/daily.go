@@ -8,19 +8,20 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"snapup/internal/account"
-	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/platform/input"
+	"snapup/internal/platform/localcache"
 	"snapup/internal/platform/orderid"
 )
 
 const (
 	defaultDays = 14
 	maxDays     = 90
-	// A day of up to quietDayOrders is counted afresh each time. A busier one is remembered, and recounted in the
-	// background after a multiple of the time it took, which bounds its share of MySQL's time.
+	// A day with up to quietDayOrders is counted afresh each time. A busier day's count is cached, and is renewed in the
+	// background after a multiple of the time that counting took. That bounds the share of MySQL's time it can use.
 	quietDayOrders                        = 1000
 	recountFactorToday, recountFactorPast = 20, 200
-	// A count that nobody has asked for in this many recounts' time is too old to show.
+	// A count is renewed only when someone asks for it. It is dropped as too old after this many missed renewals.
 	keptRecountsToday, keptRecountsPast = 5, 50
 )
 
@@ -37,18 +38,18 @@ type shopDay struct {
 	ShopID int64 `db:"shop_id"`
 }
 
-// dayTally holds every shop's figures, since one pass over a day's ids gives them all.
+// dayTally holds a day's figures for every shop, because one pass over that day's orders gives them all.
 type dayTally struct {
 	shops                   []shopDay
 	recountAfter, dropAfter time.Duration
 }
 
-func newDayCache() *otter.Cache[int64, dayTally] {
-	return otter.Must(&otter.Options[int64, dayTally]{
+func newDayCache() localcache.Cache[int64, dayTally] {
+	type entry = otter.Entry[int64, dayTally]
+	return localcache.New(otter.Options[int64, dayTally]{
 		MaximumSize:       2 * maxDays,
-		RefreshCalculator: otter.RefreshWritingFunc(func(e otter.Entry[int64, dayTally]) time.Duration { return e.Value.recountAfter }),
-		ExpiryCalculator:  otter.ExpiryWritingFunc(func(e otter.Entry[int64, dayTally]) time.Duration { return e.Value.dropAfter }),
-		Logger:            &otter.NoopLogger{},
+		RefreshCalculator: otter.RefreshWritingFunc(func(e entry) time.Duration { return e.Value.recountAfter }),
+		ExpiryCalculator:  otter.ExpiryWritingFunc(func(e entry) time.Duration { return e.Value.dropAfter }),
 	})
 }
 
@@ -58,8 +59,10 @@ func (r *Reports) Daily(ctx context.Context, by account.Staff, shopID int64, day
 	if err := input.Range("days", days, 1, maxDays); err != nil {
 		return nil, err
 	}
-	if err := by.MayManage(shopID); shopID != 0 && err != nil {
-		return nil, err
+	if shopID != 0 {
+		if err := by.MayManage(shopID); err != nil {
+			return nil, err
+		}
 	}
 	year, month, today := time.Now().Date()
 	figures := make([]Day, days)
@@ -73,24 +76,30 @@ func (r *Reports) Daily(ctx context.Context, by account.Staff, shopID int64, day
 		day.Date = start.Format(time.DateOnly)
 		for _, shop := range tally.shops {
 			if (shopID == 0 || shopID == shop.ShopID) && by.MayManage(shop.ShopID) == nil {
-				day.Orders, day.Paid, day.Revenue = day.Orders+shop.Orders, day.Paid+shop.Paid, day.Revenue+shop.Revenue
+				day.Orders += shop.Orders
+				day.Paid += shop.Paid
+				day.Revenue += shop.Revenue
 			}
 		}
 	}
 	return figures, nil
 }
 
-// countDay goes on when its caller gives up, so that asking again finds the answer.
+// countDay counts one day for every shop. It goes on even if its caller gives up, so that the next request finds the
+// answer in the cache.
 func (r *Reports) countDay(ctx context.Context, startUnix int64) (tally dayTally, err error) {
 	start, began := time.Unix(startUnix, 0), time.Now()
 	end := start.AddDate(0, 0, 1)
 	err = r.db.SelectContext(context.WithoutCancel(ctx), &tally.shops, `
-		SELECT COALESCE(v.shop_id, 0) AS shop_id, SUM(o.orders) AS orders, SUM(o.paid) AS paid, SUM(o.paid * v.pay_value) AS revenue
+		SELECT COALESCE(v.shop_id, 0) AS shop_id, SUM(o.orders) AS orders, SUM(o.paid) AS paid,
+			SUM(o.paid * v.pay_value) AS revenue
 		FROM (
-			SELECT voucher_id, COUNT(*) AS orders, SUM(status IN (?, ?)) AS paid FROM tb_voucher_order FORCE INDEX (PRIMARY)
+			SELECT voucher_id, COUNT(*) AS orders, SUM(status IN (?, ?)) AS paid
+			FROM tb_voucher_order FORCE INDEX (PRIMARY)
 			WHERE id >= ? AND id < ? AND status <> ? GROUP BY voucher_id
 		) o JOIN tb_voucher v ON v.id = o.voucher_id GROUP BY v.shop_id`,
-		uint8(order.Paid), uint8(order.Redeemed), orderid.First(start), orderid.First(end), uint8(order.Refused))
+		uint8(inventory.Paid), uint8(inventory.Redeemed),
+		orderid.First(start), orderid.First(end), uint8(inventory.Refused))
 	took := time.Since(began)
 	var orders int64
 	for _, shop := range tally.shops {

@@ -6,9 +6,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -29,11 +26,19 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
-var errTooManyExports = fault.New(fault.Busy, "已有 %d 个导出在进行，请稍后再试", "%d exports are running; try again shortly", maxExports)
+var errTooManyExports = fault.New(fault.Busy,
+	"已有 %d 个导出在进行，请稍后再试", "%d exports are running; try again shortly", maxExports)
 
+// exportHeadings are keyed by whether the file is in English.
 var exportHeadings = map[bool][]string{
-	false: {"订单号", "状态", "原因", "券编号", "券名称", "店铺", "金额（元）", "用户编号", "昵称", "手机号", "下单时间", "支付时间", "核销时间", "退款时间"},
-	true:  {"Order", "State", "Reason", "Voucher", "Title", "Shop", "Price (yuan)", "User", "Nickname", "Phone", "Placed", "Paid", "Redeemed", "Refunded"},
+	false: {
+		"订单号", "状态", "原因", "券编号", "券名称", "店铺", "金额（元）",
+		"用户编号", "昵称", "手机号", "下单时间", "支付时间", "核销时间", "退款时间",
+	},
+	true: {
+		"Order", "State", "Reason", "Voucher", "Title", "Shop", "Price (yuan)",
+		"User", "Nickname", "Phone", "Placed", "Paid", "Redeemed", "Refunded",
+	},
 }
 
 // Export is a file of orders that is ready to be written. Either Write or Discard must be called once.
@@ -42,6 +47,7 @@ type Export struct {
 	Name string
 
 	reports *Reports
+	// rest is the orders that are still to be written.
 	rest    selection
 	english bool
 }
@@ -70,11 +76,12 @@ func (r *Reports) Export(ctx context.Context, by account.Staff, scope Scope, eng
 	return e, nil
 }
 
-func (e *Export) prepare(ctx context.Context, covered vouchers) (err error) {
-	if e.rest, err = e.reports.chooseKey(ctx, selectAll(covered)); err != nil {
+func (e *Export) prepare(ctx context.Context, covered voucherSet) (err error) {
+	e.rest, err = e.reports.chooseIndex(ctx, selectAll(covered))
+	if err != nil {
 		return err
 	}
-	e.rest, err = e.reports.trim(ctx, e.rest)
+	e.rest, err = e.reports.narrowToVouchers(ctx, e.rest)
 	return err
 }
 
@@ -91,7 +98,8 @@ func (e *Export) Write(ctx context.Context, w io.Writer) (err error) {
 	sheet.UseCRLF = true
 	page := [][]string{exportHeadings[e.english]}
 	for err == nil && len(page) > 0 {
-		if err = sheet.WriteAll(page); err == nil {
+		err = sheet.WriteAll(page)
+		if err == nil {
 			page, err = e.nextPage(ctx)
 		}
 	}
@@ -101,12 +109,13 @@ func (e *Export) Write(ctx context.Context, w io.Writer) (err error) {
 	return err
 }
 
-// nextPage holds a connection only while it reads, however slow the download is.
+// nextPage reads the next rows with a query of their own, so that a slow download does not keep a connection to MySQL.
 func (e *Export) nextPage(ctx context.Context) ([][]string, error) {
-	from, args := e.rest.from()
+	from, args := e.rest.fromAndWhere()
 	query, args, err := sqlx.In(`
 		SELECT o.*, COALESCE(u.nick_name, ''), COALESCE(u.phone, '') FROM (
-			SELECT id, status, COALESCE(reason, '') AS reason, voucher_id, user_id, create_time, pay_time, use_time, refund_time`+from+`
+			SELECT id, status, COALESCE(reason, '') AS reason, voucher_id, user_id,
+				create_time, pay_time, use_time, refund_time`+from+`
 			ORDER BY id LIMIT ?
 		) o LEFT JOIN tb_user u ON u.id = o.user_id ORDER BY o.id`, append(args, exportPageSize)...)
 	if err != nil {
@@ -117,23 +126,24 @@ func (e *Export) nextPage(ctx context.Context) ([][]string, error) {
 		return nil, err
 	}
 	defer rows.Close()
-	orders, voucherIDs := make([]order.Record, 0, exportPageSize), map[int64]bool{}
+	orders := make([]order.Record, 0, exportPageSize)
 	for rows.Next() {
 		var o order.Record
-		err := rows.Scan(&o.ID, &o.State, &o.Reason, &o.VoucherID, &o.UserID, &o.CreateTime, &o.PayTime, &o.UseTime, &o.RefundTime, &o.NickName, &o.Phone)
+		err := rows.Scan((*int64)(&o.ID), &o.State, &o.Reason, (*int64)(&o.VoucherID), (*int64)(&o.UserID),
+			&o.CreateTime, &o.PayTime, &o.UseTime, &o.RefundTime, &o.NickName, &o.Phone)
 		if err != nil {
 			return nil, err
 		}
-		orders, voucherIDs[o.VoucherID], e.rest.first = append(orders, o), true, o.ID+1
+		orders = append(orders, o)
+		e.rest.firstID = o.ID + 1
 	}
 	if err := cmp.Or(rows.Err(), rows.Close()); err != nil || len(orders) == 0 {
 		return nil, err
 	}
-	goods, err := e.reports.orders.GoodsOf(ctx, slices.Collect(maps.Keys(voucherIDs)))
+	err = e.reports.orders.AddGoods(ctx, orders)
 	page := make([][]string, len(orders))
-	for i, o := range orders {
-		o.Goods = goods[o.VoucherID]
-		page[i] = e.cells(&o)
+	for i := range orders {
+		page[i] = e.cells(&orders[i])
 	}
 	return page, err
 }
@@ -144,24 +154,25 @@ func (e *Export) cells(o *order.Record) []string {
 		state = o.State.String()
 	}
 	return []string{
-		strconv.FormatInt(o.ID, 10) + "\t", // Excel keeps only 15 digits of a number, and the tab makes this text
-		state, asText(o.Reason), strconv.FormatInt(o.VoucherID, 10), asText(o.Title), asText(o.ShopName),
+		o.ID.String() + "\t", // Excel keeps only 15 digits of a number. The tab makes it read the id as text.
+		state, asText(o.Reason), o.VoucherID.String(), asText(o.Title), asText(o.ShopName),
 		fmt.Sprintf("%d.%02d", o.PayValue/100, o.PayValue%100),
-		strconv.FormatInt(o.UserID, 10), asText(o.NickName), asText(account.MaskPhone(o.Phone)),
-		clock(o.CreateTime), clock(o.PayTime), clock(o.UseTime), clock(o.RefundTime),
+		o.UserID.String(), asText(o.NickName), asText(account.MaskPhone(o.Phone)),
+		timeCell(o.CreateTime), timeCell(o.PayTime), timeCell(o.UseTime), timeCell(o.RefundTime),
 	}
 }
 
 // asText keeps a spreadsheet from running what a user typed.
 func asText(cell string) string {
-	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }))
+	invisible := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(cell, invisible))
 	if strings.ContainsRune("=+-@＝＋－＠", first) {
 		return "'" + cell
 	}
 	return cell
 }
 
-func clock(t apitime.Time) string {
+func timeCell(t apitime.Time) string {
 	if t.IsZero() {
 		return ""
 	}

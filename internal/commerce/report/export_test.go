@@ -1,4 +1,4 @@
 package report
 
 // SetFew makes a small table behave like a large one.
-func (r *Reports) SetFew(orders int) { r.few = orders }
+func (r *Reports) SetFew(orders int) { r.fewOrders = orders }

@@ -16,9 +16,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"snapup/internal/account"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/order"
 	"snapup/internal/commerce/report"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/orderid"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
@@ -29,9 +31,10 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 // office has two shops with a sale each. The merchant works for the first.
 type office struct {
 	*apptest.Stack
-	api                           *apptest.API
-	admin, merchant, buyer        apptest.Person
-	shop, otherShop, mine, theirs int64
+	api                    *apptest.API
+	admin, merchant, buyer apptest.Person
+	shop, otherShop        int64
+	mine, theirs           ident.Voucher
 }
 
 func newOffice(t *testing.T) office {
@@ -44,10 +47,10 @@ func newOffice(t *testing.T) office {
 }
 
 // fill inserts orders with the ids from first on. Every third is paid.
-func (o office) fill(voucherID, first int64, count int) (ids []int64) {
+func (o office) fill(voucherID ident.Voucher, first ident.Order, count int) (ids []ident.Order) {
 	rows := make([]string, count)
 	for i := range rows {
-		id := first + int64(i)
+		id := first + ident.Order(i)
 		ids, rows[i] = append(ids, id), fmt.Sprintf("(%d,%d,%d,%d)", id, id, voucherID, map[bool]int{false: 1, true: 2}[i%3 == 0])
 	}
 	o.Exec(`INSERT INTO tb_voucher_order (id, user_id, voucher_id, status) VALUES ` + strings.Join(rows, ","))
@@ -55,8 +58,8 @@ func (o office) fill(voucherID, first int64, count int) (ids []int64) {
 }
 
 // searchAll reads every page, and returns the ids oldest first.
-func (o office) searchAll(who apptest.Person, query string) (ids []int64) {
-	for before := int64(0); ; before = ids[0] {
+func (o office) searchAll(who apptest.Person, query string) (ids []ident.Order) {
+	for before := ident.Order(0); ; before = ids[0] {
 		page := apptest.Data[[]order.Record](o.api.Call(who, fmt.Sprintf("GET /admin/orders?%s&before=%d", query, before), nil))
 		for _, found := range page {
 			ids = slices.Insert(ids, 0, found.ID)
@@ -92,18 +95,18 @@ func TestSearchAndExportAgreeThroughEitherKey(t *testing.T) {
 			o.api.Reports.SetFew(few)
 			early, between, late, last := o.fill(o.mine, 100, 45), o.fill(o.theirs, 200, 70), o.fill(o.mine, 300, 9), o.fill(o.theirs, 400, 50)
 			mine := slices.Concat(early, late)
-			for query, ids := range map[string][]int64{
+			for query, ids := range map[string][]ident.Order{
 				"": mine, fmt.Sprint("voucherId=", o.mine): mine, fmt.Sprint("shopId=", o.shop): mine,
 			} {
 				want(t, "search "+query, o.searchAll(o.merchant, query), ids)
-				var exported []int64
+				var exported []ident.Order
 				for _, row := range o.export(t, o.merchant, query)[1:] {
 					id, _ := strconv.ParseInt(strings.TrimSpace(row[0]), 10, 64)
-					exported = append(exported, id)
+					exported = append(exported, ident.Order(id))
 				}
 				want(t, "export "+query, exported, ids)
 			}
-			want(t, "paid", o.searchAll(o.merchant, "state=+Paid"), slices.DeleteFunc(slices.Clone(mine), func(id int64) bool { return id%100%3 != 0 }))
+			want(t, "paid", o.searchAll(o.merchant, "state=+Paid"), slices.DeleteFunc(slices.Clone(mine), func(id ident.Order) bool { return id%100%3 != 0 }))
 			want(t, "everything", o.searchAll(o.admin, ""), slices.Concat(early, between, late, last))
 			want(t, "everything exported", len(o.export(t, o.admin, "")), 1+45+70+9+50)
 			want(t, "a voucher of another shop", o.searchAll(o.admin, fmt.Sprintf("shopId=%d&voucherId=%d", o.shop, o.theirs)), nil)
@@ -118,7 +121,7 @@ func TestQueuedOrdersAreFoundByIDAndPhone(t *testing.T) {
 	o.api.AsBuyer(o.buyer, "cancel", cancelled).OK()
 	queued, elsewhere := o.api.Win(o.buyer, o.mine), o.api.Win(o.buyer, o.theirs)
 	phone := "phone=" + url.QueryEscape("+86 "+o.buyer.Phone[:3]+"-"+o.buyer.Phone[3:])
-	for query, ids := range map[string][]int64{
+	for query, ids := range map[string][]ident.Order{
 		phone: {cancelled, queued}, phone + "&state=queued": {queued}, phone + "&state=cancelled": {cancelled},
 		fmt.Sprintf("id=+%d%%09", queued): {queued}, fmt.Sprint("id=", cancelled): {cancelled},
 		fmt.Sprint("id=", elsewhere): nil, "id=5": nil, "phone=13700000000": nil,
@@ -138,14 +141,14 @@ func TestTheTimelineSaysWhoDidWhatAndWhy(t *testing.T) {
 	first := o.api.Win(o.buyer, o.mine)
 	o.api.PayDemo(o.buyer, first)
 	o.api.Call(o.merchant, fmt.Sprintf("POST /admin/orders/%d/refund", first), apptest.Fields{"reason": "店里停电"}).OK()
-	o.api.AwaitState(o.buyer, first, order.Refunded)
+	o.api.AwaitState(o.buyer, first, inventory.Refunded)
 	o.api.Win(o.buyer, o.theirs)
 	soldOut := o.Sale(o.api, 1, apptest.Fields{"shopId": o.shop})
 	o.api.Win(o.admin, soldOut)
 	o.api.Call(o.buyer, fmt.Sprintf("POST /voucher/seckill/%d/waiting", soldOut), nil).OK()
 
-	read := func(who apptest.Person, query string, voucherID int64) (lines []string) {
-		for _, h := range apptest.Data[[]report.Happening](o.api.Call(who, "GET /admin/orders/timeline?"+query, nil)) {
+	read := func(who apptest.Person, query string, voucherID ident.Voucher) (lines []string) {
+		for _, h := range apptest.Data[[]report.TimelineEvent](o.api.Call(who, "GET /admin/orders/timeline?"+query, nil)) {
 			if h.VoucherID == voucherID {
 				lines = append(lines, strings.TrimSpace(fmt.Sprint(h.Event, " ", h.Actor, " ", h.ActorName != "", " ", h.Reason)))
 			}

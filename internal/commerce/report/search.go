@@ -10,8 +10,10 @@ import (
 	"golang.org/x/text/width"
 
 	"snapup/internal/account"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/order"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 )
 
 const pageSize = 20
@@ -19,10 +21,10 @@ const pageSize = 20
 // Filter says which orders to find. Every part that is given must match.
 type Filter struct {
 	Scope
-	ID     string `query:"id" doc:"An order's id."`
-	Phone  string `query:"phone" doc:"The buyer's whole number."`
-	State  string `query:"state" doc:"queued needs id or phone."`
-	Before int64  `query:"before" doc:"The last id of the page before."`
+	ID     string      `query:"id" doc:"An order's id."`
+	Phone  string      `query:"phone" doc:"The buyer's whole number."`
+	State  string      `query:"state" doc:"queued needs id or phone."`
+	Before ident.Order `query:"before" doc:"The last id of the page before."`
 }
 
 // Search lists orders, newest first. Queued ones are found by id or phone only.
@@ -31,15 +33,18 @@ func (r *Reports) Search(ctx context.Context, by account.Staff, f Filter) ([]ord
 	if err != nil {
 		return nil, err
 	}
-	s, wanted := selectAll(covered), strings.ToLower(strings.TrimSpace(f.State))
+	s := selectAll(covered)
+	wanted := strings.ToLower(strings.TrimSpace(f.State))
 	if wanted != "" && s.state.UnmarshalText([]byte(wanted)) != nil {
-		return nil, fault.Field("state", "必须是以下之一：%s", "must be one of %s", strings.Join(order.StateNames, ", "))
+		states := strings.Join(inventory.OrderStateNames, ", ")
+		return nil, fault.Field("state", "必须是以下之一：%s", "must be one of %s", states)
 	}
 	if f.Before != 0 {
-		s.last = max(f.Before, 0) - 1
+		s.lastID = max(f.Before, 0) - 1
 	}
 	if strings.TrimSpace(f.Phone) != "" {
-		if s.userID, err = r.userOf(ctx, f.Phone); err != nil || s.userID == 0 {
+		s.userID, err = r.userOf(ctx, f.Phone)
+		if err != nil || s.userID == 0 {
 			return nil, err
 		}
 	}
@@ -49,19 +54,20 @@ func (r *Reports) Search(ctx context.Context, by account.Staff, f Filter) ([]ord
 		found, err = r.findByID(ctx, f.ID)
 	case s.userID != 0:
 		found, err = r.ofBuyer(ctx, s, pageSize)
-	case wanted == order.Queued.String():
+	case wanted == inventory.Queued.String():
 		err = fault.Field("state", "排队中的订单只能按订单号或手机号查找", "queued orders are found by id or phone only")
 	default:
 		found, err = r.ofVouchers(ctx, s)
 	}
 	found = slices.DeleteFunc(found, func(o order.Record) bool {
-		return !s.has(o.VoucherID) || o.ID > s.last || (wanted != "" && o.State != s.state) || (s.userID != 0 && o.UserID != s.userID)
+		return !s.has(o.VoucherID) || o.ID > s.lastID ||
+			(wanted != "" && o.State != s.state) || (s.userID != 0 && o.UserID != s.userID)
 	})
 	return found[:min(len(found), pageSize)], err
 }
 
-// userOf returns 0 for a phone without an account, so that staff cannot tell it from one that bought nothing of theirs.
-func (r *Reports) userOf(ctx context.Context, typed string) (userID int64, err error) {
+// userOf returns 0 for a phone without an account. That is no error, so that staff cannot learn who has an account.
+func (r *Reports) userOf(ctx context.Context, typed string) (userID ident.User, err error) {
 	phone, err := account.NormalizePhone("phone", typed)
 	if err == nil {
 		err = r.db.GetContext(ctx, &userID, `SELECT COALESCE(MAX(id), 0) FROM tb_user WHERE phone = ?`, phone)
@@ -74,7 +80,7 @@ func (r *Reports) findByID(ctx context.Context, typed string) ([]order.Record, e
 	if err != nil {
 		return nil, fault.Field("id", "订单号只含数字", "must be an order's id, which is all digits")
 	}
-	found, err := r.orders.Find(ctx, id)
+	found, err := r.orders.Record(ctx, ident.Order(id))
 	if errors.Is(err, order.ErrNotFound) {
 		return nil, nil
 	}
@@ -88,43 +94,46 @@ func (r *Reports) ofBuyer(ctx context.Context, s selection, count int) ([]order.
 		return nil, err
 	}
 	queued = slices.DeleteFunc(queued, func(o order.Record) bool { return !s.has(o.VoucherID) })
-	s.key = byBuyer
-	ids, err := r.newest(ctx, s, count)
+	s.index = byBuyer
+	ids, err := r.newestIDs(ctx, s, count)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := r.orders.Records(ctx, ids...)
-	return order.NewestFirst(append(stored, queued...), func(o order.Record) int64 { return o.ID }), err
+	stored, err := r.orders.StoredRecords(ctx, ids...)
+	return order.MergeNewestFirst(stored, queued), err
 }
 
 func (r *Reports) ofVouchers(ctx context.Context, s selection) ([]order.Record, error) {
-	s, err := r.chooseKey(ctx, s)
+	s, err := r.chooseIndex(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	if s.key == byID && !s.all {
-		if s, err = r.narrowToPage(ctx, s); err != nil {
+	if s.index == byID && !s.all {
+		s, err = r.narrowToPage(ctx, s)
+		if err != nil {
 			return nil, err
 		}
 	}
-	ids, err := r.newest(ctx, s, pageSize)
+	ids, err := r.newestIDs(ctx, s, pageSize)
 	if err != nil {
 		return nil, err
 	}
-	return r.orders.Records(ctx, ids...)
+	return r.orders.StoredRecords(ctx, ids...)
 }
 
-// narrowToPage spares a walk through other sales' orders. A running sale, or any page after the first,
-// is nearly always found among the table's next rows; only otherwise is the whole sale's index read.
+// narrowToPage narrows a large selection's range of ids, so that MySQL need not walk through other sales' orders.
+// It first tries the table's next rows, which nearly always hold a page of a running sale, or any page after the first.
+// Only if they do not does it read the vouchers' whole index.
 func (r *Reports) narrowToPage(ctx context.Context, s selection) (selection, error) {
 	near := s
-	err := r.db.GetContext(ctx, &near.first, `
-		SELECT COALESCE((SELECT id FROM tb_voucher_order WHERE id <= ? ORDER BY id DESC LIMIT 1 OFFSET ?), 0)`, s.last, r.few)
+	err := r.db.GetContext(ctx, &near.firstID, `
+		SELECT COALESCE((SELECT id FROM tb_voucher_order WHERE id <= ? ORDER BY id DESC LIMIT 1 OFFSET ?), 0)`,
+		s.lastID, r.fewOrders)
 	if err != nil {
 		return s, err
 	}
-	if ids, err := r.newest(ctx, near, pageSize); err != nil || len(ids) == pageSize {
+	if ids, err := r.newestIDs(ctx, near, pageSize); err != nil || len(ids) == pageSize {
 		return near, err
 	}
-	return r.trim(ctx, s)
+	return r.narrowToVouchers(ctx, s)
 }

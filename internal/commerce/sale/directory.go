@@ -2,162 +2,165 @@ package sale
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/jmoiron/sqlx"
+	"github.com/rs/zerolog"
+
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/platform/batch"
-	"snapup/internal/platform/fault"
-	"snapup/internal/platform/stream"
+	"snapup/internal/platform/ident"
+	"snapup/internal/platform/loop"
 )
 
-// refreshOverlap covers transactions that commit some time after they stamped a row.
-const refreshOverlap = 15 * time.Second
+const (
+	refreshEvery = 500 * time.Millisecond
+	// Each refresh reads this far back again, because a transaction may commit well after it has written its row.
+	refreshOverlap = 15 * time.Second
+	// newStreamsEvery is how soon OnEachStream notices a stream that the directory has learnt of.
+	newStreamsEvery = 100 * time.Millisecond
+)
 
-var lookupLimits = batch.Limits{Size: chunkSize, Queued: 20, Wait: 500 * time.Millisecond, Timeout: time.Second}
+// Directory is this API's copy of every sale and stream, so that a purchase never has to ask MySQL.
+// It is at most half a second behind the changes that other APIs make.
+type Directory struct {
+	db       *sqlx.DB
+	redis    inventory.RedisStore
+	searches *batch.Batcher[streamSearch]
 
-// directory is this instance's copy of the sales, so that a purchase never asks MySQL.
-type directory struct {
 	mu    sync.RWMutex
-	sales map[int64]Sale
-	lanes map[keyspace]*lane
+	sales map[ident.Voucher]Sale
+	// streams holds every known stream, with the last epoch for which RefreshInEpoch was called on it.
+	streams map[inventory.Stream]int64
 
-	refreshing sync.Mutex
-	// refreshed is on MySQL's clock.
-	refreshed time.Time
+	// refreshing lets one refresh run at a time, and guards refreshedAt, which is on MySQL's clock.
+	refreshing  sync.Mutex
+	refreshedAt time.Time
 }
 
-func (d *directory) find(id int64) (Sale, bool) {
+// OpenDirectory reads every sale. Run must follow.
+func OpenDirectory(ctx context.Context, db *sqlx.DB, redis inventory.RedisStore) (*Directory, error) {
+	d := &Directory{db: db, redis: redis, sales: map[ident.Voucher]Sale{}, streams: map[inventory.Stream]int64{}}
+	d.searches = batch.New(searchLimits, d.searchStreams)
+	return d, d.refresh(ctx)
+}
+
+// Run keeps the directory up to date until ctx ends.
+func (d *Directory) Run(ctx context.Context, log zerolog.Logger) {
+	loop.Every(ctx, log, "reading sales", refreshEvery, d.refresh)
+}
+
+// Known returns a sale if the directory has it.
+func (d *Directory) Known(id ident.Voucher) (Sale, bool) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	sale, found := d.sales[id]
 	return sale, found
 }
 
-// put ignores a row that was read before an edit it already knows.
-func (d *directory) put(sales ...Sale) {
+// Get returns a sale, and asks MySQL for one that the directory lacks. Use Locate for an id that anyone may make up.
+func (d *Directory) Get(ctx context.Context, id ident.Voucher) (Sale, error) {
+	if sale, found := d.Known(id); found {
+		return sale, nil
+	}
+	sale, err := Find(ctx, d.db, id)
+	if err == nil {
+		d.Put(sale)
+	}
+	return sale, err
+}
+
+// Put takes in sales that were read from MySQL. It ignores one whose version is older than the directory's.
+func (d *Directory) Put(sales ...Sale) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, sale := range sales {
 		if sale.Version >= d.sales[sale.ID].Version {
 			d.sales[sale.ID] = sale
 		}
+		d.addStreamLocked(sale.Stream)
 	}
 }
 
-func (d *directory) unfinished(on keyspace) []Sale {
+func (d *Directory) addStreamLocked(stream inventory.Stream) {
+	if _, known := d.streams[stream]; !known {
+		d.streams[stream] = 0
+	}
+}
+
+// Unfinished returns the sales of a stream that Redis should hold.
+func (d *Directory) Unfinished(stream inventory.Stream) []Sale {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	var sales []Sale
 	for _, sale := range d.sales {
-		if sale.Stream == on && sale.Phase != finished {
+		if sale.Stream == stream && sale.Phase != inventory.Finished {
 			sales = append(sales, sale)
 		}
 	}
 	return sales
 }
 
-func (d *directory) allLanes() []*lane {
+// Streams lists the known streams, in no order.
+func (d *Directory) Streams() []inventory.Stream {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	return slices.Collect(maps.Values(d.lanes))
+	return slices.Collect(maps.Keys(d.streams))
 }
 
-// lane returns the lane of a stream, making it on first use.
-func (s *Service) lane(name keyspace) *lane {
-	d := &s.directory
-	d.mu.RLock()
-	l := d.lanes[name]
-	d.mu.RUnlock()
-	if l != nil {
-		return l
+// OnEachStream runs a goroutine for every stream, including those that appear later.
+// It returns once ctx has ended and they all have returned.
+func (d *Directory) OnEachStream(ctx context.Context, run func(context.Context, inventory.Stream)) {
+	list := func(context.Context) ([]inventory.Stream, error) { return d.Streams(), nil }
+	loop.ForEach(ctx, zerolog.Nop(), "listing streams", newStreamsEvery, list, run)
+}
+
+// RefreshInEpoch reads the changed sales now. Call it when a stream has begun a new epoch: Redis may have lost a sale
+// that the directory has not heard of yet, so Locate denies no sale until this has been done.
+func (d *Directory) RefreshInEpoch(ctx context.Context, stream inventory.Stream, epoch int64) error {
+	if err := d.refresh(ctx); err != nil {
+		return err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.lanes[name] == nil {
-		d.lanes[name] = newLane(s, name)
-	}
-	return d.lanes[name]
+	d.streams[stream] = epoch
+	return nil
 }
 
-// refreshDirectory reads the streams, and the sales that have changed.
-func (s *Service) refreshDirectory(ctx context.Context) error {
-	d := &s.directory
+func (d *Directory) refresh(ctx context.Context) error {
 	d.refreshing.Lock()
 	defer d.refreshing.Unlock()
-	var streams []struct {
-		Name keyspace  `db:"name"`
-		Now  time.Time `db:"now"`
-	}
-	if err := s.db.SelectContext(ctx, &streams, `SELECT name, NOW() AS now FROM tb_order_stream`); err != nil || len(streams) == 0 {
+	streams, err := inventory.StreamRows(ctx, d.db)
+	if err != nil || len(streams) == 0 {
 		return err
 	}
-	where, since := `WHERE s.update_time >= ?`, []any{d.refreshed.Add(-refreshOverlap)}
-	if now := streams[0].Now; d.refreshed.IsZero() || now.Before(d.refreshed) {
-		where, since = "", nil
-	}
-	var sales []Sale
-	if err := s.db.SelectContext(ctx, &sales, selectSales+where, since...); err != nil {
+	now := streams[0].ReadAt
+	rows, err := d.readChangedRows(ctx, now)
+	if err != nil {
 		return err
 	}
-	d.put(sales...)
-	d.refreshed = streams[0].Now
-	for _, row := range streams {
-		s.lane(row.Name)
+	sales, err := withVouchers(ctx, d.db, rows)
+	if err != nil {
+		return err
+	}
+	d.Put(sales...)
+	d.refreshedAt = now
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, stream := range streams {
+		d.addStreamLocked(stream.Name)
 	}
 	return nil
 }
 
-// locate returns what a purchase needs to know of a sale: its stream and whether it is finished.
-// One that another instance has only just created is found in Redis.
-func (s *Service) locate(id int64) (Sale, error) {
-	if sale, found := s.directory.find(id); found {
-		return sale, nil
+// readChangedRows reads everything the first time, and also when MySQL's clock has stepped back.
+func (d *Directory) readChangedRows(ctx context.Context, now time.Time) ([]inventory.SaleRow, error) {
+	if d.refreshedAt.IsZero() || now.Before(d.refreshedAt) {
+		return inventory.AllSales(ctx, d.db)
 	}
-	probed, err := s.probes.Do(probe{id: id})
-	if err == nil && probed.stream == "" {
-		err = ErrNotFound
-	}
-	return Sale{ID: id, Stream: probed.stream, Phase: open}, err
-}
-
-type probe struct {
-	id     int64
-	stream keyspace
-}
-
-func (s *Service) probeStreams(ctx context.Context, probes []probe) error {
-	ids := make([]any, len(probes))
-	for i, p := range probes {
-		ids[i] = p.id
-	}
-	for _, l := range s.directory.allLanes() {
-		pipe := s.redis.Pipeline()
-		scores := pipe.Do(ctx, append([]any{"ZMSCORE", l.keys.sales()}, ids...)...)
-		epoch := pipe.HGet(ctx, stream.LedgerKey(string(l.keys)), "epoch")
-		if _, err := pipe.Exec(ctx); err != nil {
-			return fmt.Errorf("%w: %w", fault.ErrBusy, err)
-		}
-		// Redis may have forgotten a new sale, and this instance reads the sales again before it joins an epoch.
-		if number(epoch.Val()) != l.epoch.Load() {
-			return errClosed
-		}
-		positions, _ := scores.Slice()
-		for i, position := range positions {
-			if position != nil {
-				probes[i].stream = l.keys
-			}
-		}
-	}
-	return nil
-}
-
-func anys[T any](values []T) []any {
-	boxed := make([]any, len(values))
-	for i, value := range values {
-		boxed[i] = value
-	}
-	return boxed
+	return inventory.SalesChangedSince(ctx, d.db, d.refreshedAt.Add(-refreshOverlap))
 }

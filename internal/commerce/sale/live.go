@@ -7,14 +7,17 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/platform/apitime"
+	"snapup/internal/platform/ident"
+	"snapup/internal/platform/localcache"
 )
 
 const (
-	// liveFor bounds what any number of watchers cost Redis, and how late another instance's purchases show.
-	liveFor       = 100 * time.Millisecond
-	liveTimeout   = 300 * time.Millisecond
-	liveCacheSize = 100_000
+	// liveLifetime bounds what any number of watchers cost Redis, and how late another API's purchases show.
+	liveLifetime    = 100 * time.Millisecond
+	liveReadTimeout = 300 * time.Millisecond
+	liveCacheSize   = 100_000
 )
 
 // Live is a sale as a shopper sees it now.
@@ -29,74 +32,86 @@ type Live struct {
 	PayWithinSeconds int64        `json:"payWithinSeconds,omitempty"`
 }
 
-func newLiveCache() *otter.Cache[int64, Live] {
-	return otter.Must(&otter.Options[int64, Live]{
-		MaximumSize: liveCacheSize, ExpiryCalculator: otter.ExpiryWriting[int64, Live](liveFor), Logger: &otter.NoopLogger{},
-	})
+// LiveCache answers the crowd that watches sales. Where Redis cannot tell a sale's stock, it gives MySQL's.
+type LiveCache struct {
+	directory *Directory
+	redis     inventory.RedisStore
+	cache     localcache.Cache[ident.Voucher, Live]
 }
 
-// Live returns those of the vouchers that are flash sales. Without Redis it gives MySQL's stock.
-func (s *Service) Live(ctx context.Context, ids ...int64) (map[int64]Live, error) {
-	return s.live.BulkGet(ctx, ids, otter.BulkLoaderFunc[int64, Live](s.readLive))
+// NewLiveCache makes the cache. Close must follow.
+func NewLiveCache(directory *Directory, redis inventory.RedisStore) *LiveCache {
+	cache := localcache.Expiring[ident.Voucher, Live](liveCacheSize, liveLifetime)
+	return &LiveCache{directory: directory, redis: redis, cache: cache}
 }
 
-// LiveOne is Live for an id that anyone may have made up: an unknown one costs MySQL nothing.
-func (s *Service) LiveOne(ctx context.Context, id int64) (Live, error) {
-	if live, cached := s.live.GetIfPresent(id); cached {
+// Close stops the cache's clean-up.
+func (c *LiveCache) Close() { c.cache.StopAllGoroutines() }
+
+// Invalidate makes a change that this API has made to a sale show at once.
+func (c *LiveCache) Invalidate(id ident.Voucher) { c.cache.Invalidate(id) }
+
+// Get returns one sale. The id may be made up: an unknown one fails with inventory.ErrNoSuchSale without asking MySQL.
+func (c *LiveCache) Get(ctx context.Context, id ident.Voucher) (Live, error) {
+	if live, cached := c.cache.GetIfPresent(id); cached {
 		return live, nil
 	}
-	if _, err := s.locate(id); err != nil {
+	if _, err := c.directory.Locate(id); err != nil {
 		return Live{}, err
 	}
-	all, err := s.Live(ctx, id)
+	all, err := c.GetMany(ctx, []ident.Voucher{id})
 	live, found := all[id]
 	if err == nil && !found {
-		err = ErrNotFound
+		err = inventory.ErrNoSuchSale
 	}
 	return live, err
 }
 
-func (s *Service) readLive(ctx context.Context, ids []int64) (map[int64]Live, error) {
-	ctx = context.WithoutCancel(ctx) // other callers wait for the same reading
-	all, inRedis := map[int64]Live{}, map[keyspace][]int64{}
+// GetMany returns those of the vouchers that are flash sales. Each id that is not one costs a query.
+func (c *LiveCache) GetMany(ctx context.Context, ids []ident.Voucher) (map[ident.Voucher]Live, error) {
+	return c.cache.BulkGet(ctx, ids, otter.BulkLoaderFunc[ident.Voucher, Live](c.read))
+}
+
+func (c *LiveCache) read(ctx context.Context, ids []ident.Voucher) (map[ident.Voucher]Live, error) {
+	// Other callers wait for the same reading, so it must not end when the first of them gives up.
+	ctx = context.WithoutCancel(ctx)
+	all := map[ident.Voucher]Live{}
+	var unfinished []inventory.SaleRef
 	for _, id := range ids {
-		sale, err := s.known(ctx, id)
-		if errors.Is(err, ErrNotFound) {
+		sale, err := c.directory.Get(ctx, id)
+		if errors.Is(err, inventory.ErrNoSuchSale) {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		all[id] = Live{
-			Stock: max(0, sale.Stock), Total: sale.Total, Paused: sale.Paused, PayWithinSeconds: sale.PayWithinSeconds,
-			Withdrawn: sale.Withdrawn, BeginTime: apitime.Of(sale.Begin), EndTime: apitime.Of(sale.End),
-		}
-		if sale.Phase != finished {
-			inRedis[sale.Stream] = append(inRedis[sale.Stream], id)
+		all[id] = liveFromMySQL(sale)
+		if sale.Phase != inventory.Finished {
+			unfinished = append(unfinished, sale.SaleRef)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, liveTimeout)
+
+	ctx, cancel := context.WithTimeout(ctx, liveReadTimeout)
 	defer cancel()
-	for keys, ids := range inRedis {
-		statuses, _ := readStatuses(ctx, s.redis, keys, ids)
-		for i, st := range statuses {
-			if live := all[ids[i]]; st.open {
-				live.Stock, live.Total, live.Waiting = st.stock, st.total, st.waiting
-				all[ids[i]] = live
-			}
+	statuses, _ := c.redis.ReadStatuses(ctx, unfinished) // The sales that could not be read keep MySQL's figures.
+	for id, status := range statuses {
+		if status.Loaded {
+			live := all[id]
+			live.Stock, live.Total, live.Waiting = status.Stock, status.Total, status.Waiting
+			all[id] = live
 		}
 	}
 	return all, nil
 }
 
-// known returns a sale from the directory, or from MySQL if it is too new for that.
-func (s *Service) known(ctx context.Context, id int64) (Sale, error) {
-	if sale, found := s.directory.find(id); found {
-		return sale, nil
+func liveFromMySQL(sale Sale) Live {
+	return Live{
+		Stock:            max(0, sale.Stock),
+		Total:            sale.Total,
+		Paused:           sale.Paused,
+		Withdrawn:        sale.Withdrawn,
+		BeginTime:        apitime.Of(sale.Begin),
+		EndTime:          apitime.Of(sale.End),
+		PayWithinSeconds: sale.PayWithinSeconds,
 	}
-	sale, err := findSale(ctx, s.db, id)
-	if err == nil {
-		s.directory.put(sale)
-	}
-	return sale, err
 }

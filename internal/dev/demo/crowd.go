@@ -41,7 +41,7 @@ type Crowds struct {
 
 type crowd struct {
 	api       http.Handler
-	voucherID int64
+	voucherID ident.Voucher
 	buyers    int
 }
 
@@ -57,7 +57,7 @@ func NewCrowds(sessions *account.Sessions, log zerolog.Logger) *Crowds {
 }
 
 // Send sets a crowd off and returns at once. buyers is 0 for the default.
-func (c *Crowds) Send(api http.Handler, voucherID int64, buyers int) (Dispatched, error) {
+func (c *Crowds) Send(api http.Handler, voucherID ident.Voucher, buyers int) (Dispatched, error) {
 	buyers = cmp.Or(buyers, defaultCrowd)
 	if err := input.Range("buyers", buyers, 1, maxCrowd); err != nil {
 		return Dispatched{}, err
@@ -111,7 +111,7 @@ func (c *Crowds) rush(ctx context.Context, who crowd) error {
 	return buying.Wait()
 }
 
-func purchaseRoute(voucherID int64) string {
+func purchaseRoute(voucherID ident.Voucher) string {
 	return fmt.Sprintf("POST /voucher-order/seckill/%d", voucherID)
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"snapup/internal/account"
+	"snapup/internal/platform/ident"
 	"snapup/internal/reviews/shop"
 )
 
@@ -16,7 +17,8 @@ import (
 const worthwhileTime = 30 * time.Minute
 
 type listedSale struct {
-	ID, Stock          int64
+	ID                 ident.Voucher
+	Stock              int64
 	Title              string
 	Paused             bool
 	BeginTime, EndTime time.Time
@@ -24,7 +26,7 @@ type listedSale struct {
 
 // renewSales creates each planned sale that is not running, and returns one that can be bought from.
 // The first of the plan is made again even while it runs, if it is sold out or paused.
-func (s Stage) renewSales(ctx context.Context) (openID int64, err error) {
+func (s Stage) renewSales(ctx context.Context) (openID ident.Voucher, err error) {
 	admin, err := s.logIn(ctx, account.Appointment{Phone: neighbourhood.People[0].Phone})
 	if err != nil {
 		return 0, err
@@ -38,7 +40,7 @@ func (s Stage) renewSales(ctx context.Context) (openID int64, err error) {
 		if err := admin.callPatiently(ctx, fmt.Sprintf("GET /voucher/list/%d", shopID), nil, &listed); err != nil {
 			return 0, err
 		}
-		var id int64
+		var id ident.Voucher
 		if found := slices.IndexFunc(listed, func(sale listedSale) bool {
 			buyable := sale.Stock > 0 && !sale.Paused && sale.BeginTime.Before(time.Now())
 			return sale.Title == planned.Fields["title"] && time.Until(sale.EndTime) > worthwhileTime && (buyable || i > 0)
@@ -69,7 +71,7 @@ func (s Stage) shopID(ctx context.Context, key string) (int64, error) {
 	return shop.OldestID(ctx, s.DB)
 }
 
-func (s Stage) openSale(ctx context.Context, admin caller, shopID int64, planned plannedSale) (id int64, err error) {
+func (s Stage) openSale(ctx context.Context, admin caller, shopID int64, planned plannedSale) (id ident.Voucher, err error) {
 	begin := time.Now().Truncate(time.Minute).Add(time.Duration(planned.OpensInMinutes) * time.Minute)
 	err = admin.callPatiently(ctx, "POST /voucher/seckill", planned.Fields.with(fields{
 		"shopId": shopID, "stock": planned.Stock, "beginTime": begin, "endTime": begin.Add(time.Duration(planned.Hours) * time.Hour),

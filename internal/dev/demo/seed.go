@@ -8,7 +8,8 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/account"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/waitlist"
+	"snapup/internal/platform/ident"
 	"snapup/internal/reviews/shop"
 )
 
@@ -17,14 +18,14 @@ type Stage struct {
 	API      http.Handler
 	DB       *sqlx.DB
 	Sessions *account.Sessions
-	Sales    *sale.Service
+	Waitlist waitlist.Service
 }
 
 // Opening is what a newcomer can try first.
 type Opening struct {
 	*Guide
 	// SaleID is a sale with units left, and Token is the login of someone who has bought nothing.
-	SaleID int64
+	SaleID ident.Voucher
 	Token  string
 }
 
@@ -55,7 +56,7 @@ func (s Stage) Prepare(ctx context.Context) (*Opening, error) {
 	opening.Token = buyer.token
 	// After a restart of Redis the sale is closed for a moment, and its waiting list for just as long.
 	return opening, patiently(ctx, func() error {
-		_, err := s.Sales.PlaceOf(ctx, opening.SaleID, int64(buyer.userID))
+		_, err := s.Waitlist.PlaceOf(ctx, opening.SaleID, buyer.userID)
 		return err
 	})
 }
@@ -137,7 +138,7 @@ func (s *seeding) publish(ctx context.Context, post plannedPost) {
 
 func (s *seeding) sellVouchers(ctx context.Context) {
 	for _, voucher := range neighbourhood.Vouchers {
-		var voucherID int64
+		var voucherID ident.Voucher
 		s.do(ctx, "admin", "POST /voucher", voucher.Fields.with(fields{"shopId": s.shops[voucher.Shop]}), &voucherID)
 		for _, buyer := range voucher.Buyers {
 			var orderID string

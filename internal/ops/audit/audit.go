@@ -1,4 +1,5 @@
-// Package audit reports on every sale at once, for the operator.
+// Package audit accounts for every unit of a sale across Redis, the order stream and MySQL, and names the orders on
+// which they disagree. It can run during a sale.
 package audit
 
 import (
@@ -7,70 +8,88 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jmoiron/sqlx"
+	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order/ingest"
+	"snapup/internal/commerce/recovery"
+	"snapup/internal/platform/ident"
 )
 
 const parallelSales = 4
 
-// Report is the result of an audit.
-type Report struct {
-	OK    bool           `json:"ok"`
-	Sales []sale.Verdict `json:"sales"`
-	// Gaps do not fail the audit: the stores agree, and whether anything was lost cannot be told from them.
-	Gaps        []sale.Gap `json:"gaps"`
-	DeadLetters int64      `json:"deadLetters"`
-	Repaired    []int64    `json:"repaired,omitempty"`
+// Auditor reads both stores. It needs no API to be running.
+type Auditor struct {
+	DB    *sqlx.DB
+	Redis redis.UniversalClient
 }
 
-// Run audits one sale, or with 0 all of them.
-func Run(ctx context.Context, auditor sale.Auditor, voucherID int64) (report Report, err error) {
-	ids := []int64{voucherID}
+// Report is the result of an audit.
+type Report struct {
+	OK    bool         `json:"ok"`
+	Sales []SaleReport `json:"sales"`
+	// Gaps do not fail the audit. The stores agree, and they cannot tell whether anything was lost.
+	Gaps        []recovery.Gap  `json:"gaps"`
+	DeadLetters int64           `json:"deadLetters"`
+	Repaired    []ident.Voucher `json:"repaired,omitempty"`
+}
+
+// Run audits one sale, or all of them if voucherID is 0. It changes nothing.
+func (a Auditor) Run(ctx context.Context, voucherID ident.Voucher) (report Report, err error) {
+	ids := []ident.Voucher{voucherID}
 	if voucherID == 0 {
-		if ids, err = auditor.SaleIDs(ctx); err != nil {
+		ids, err = inventory.SaleIDs(ctx, a.DB)
+		if err != nil {
 			return report, err
 		}
 	}
-	report.Sales = make([]sale.Verdict, len(ids))
-	work, working := errgroup.WithContext(ctx)
-	work.SetLimit(parallelSales)
+	report.Sales = make([]SaleReport, len(ids))
+	audits, auditing := errgroup.WithContext(ctx)
+	audits.SetLimit(parallelSales)
 	for i, id := range ids {
-		work.Go(func() (err error) {
-			if report.Sales[i], err = auditor.Audit(working, id); errors.Is(err, sale.ErrNotFound) {
+		audits.Go(func() (err error) {
+			report.Sales[i], err = a.AuditSale(auditing, id)
+			if errors.Is(err, inventory.ErrNoSuchSale) {
 				return fmt.Errorf("--voucher: there is no flash sale %d", id)
 			}
 			return err
 		})
 	}
-	if err := work.Wait(); err != nil {
+	if err := audits.Wait(); err != nil {
 		return report, err
 	}
-	report.OK = !slices.ContainsFunc(report.Sales, func(v sale.Verdict) bool { return !v.OK })
-	if report.Gaps, err = auditor.Gaps(ctx); err != nil {
+	report.OK = !slices.ContainsFunc(report.Sales, func(s SaleReport) bool { return !s.OK })
+	report.Gaps, err = recovery.Gaps(ctx, a.DB)
+	if err != nil {
 		return report, err
 	}
-	report.DeadLetters, err = auditor.Redis.XLen(ctx, sale.DeadStream).Result()
+	report.DeadLetters, err = ingest.CountDeadLetters(ctx, a.Redis)
 	return report, err
 }
 
-// Repair rebuilds the sale named, or those that the report faults, and audits again.
-func Repair(ctx context.Context, auditor sale.Auditor, sales *sale.Service, voucherID int64, found Report) (Report, error) {
-	var repaired []int64
-	var work errgroup.Group
-	work.SetLimit(2 * parallelSales)
-	for _, verdict := range found.Sales {
-		if !verdict.OK || voucherID != 0 {
-			repaired = append(repaired, verdict.VoucherID)
-			work.Go(func() error { return sales.Repair(ctx, verdict.VoucherID) })
+// Repair rebuilds the sale named, or with 0 those that failed an audit, and audits again. A repair of all sales also
+// clears the gaps that it reports. recovery.Upkeep must be running, in this process or in an API.
+func (a Auditor) Repair(ctx context.Context, voucherID ident.Voucher, found Report) (Report, error) {
+	var repaired []ident.Voucher
+	var repairs errgroup.Group
+	repairs.SetLimit(2 * parallelSales)
+	for _, audited := range found.Sales {
+		if !audited.OK || voucherID != 0 {
+			repaired = append(repaired, audited.VoucherID)
+			repairs.Go(func() error { return recovery.Repair(ctx, a.DB, a.redisStore(), audited.VoucherID) })
 		}
 	}
-	if err := work.Wait(); err != nil {
+	if err := repairs.Wait(); err != nil {
 		return found, err
 	}
-	report, err := Run(ctx, auditor, voucherID)
-	if report.Repaired = repaired; err != nil || voucherID != 0 {
+	report, err := a.Run(ctx, voucherID)
+	report.Repaired = repaired
+	if err != nil || voucherID != 0 {
 		return report, err
 	}
-	return report, auditor.ForgetGaps(ctx)
+	return report, recovery.ForgetGaps(ctx, a.DB, report.Gaps)
 }
+
+func (a Auditor) redisStore() inventory.RedisStore { return inventory.NewRedisStore(a.Redis) }

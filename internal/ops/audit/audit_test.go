@@ -6,8 +6,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"snapup/internal/commerce/sale"
+	"snapup/internal/app/apiapp"
 	"snapup/internal/ops/audit"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -31,9 +32,9 @@ func TestEachDisagreementIsNamedAndRepaired(t *testing.T) {
 			stack.AwaitStored()
 			api.Stop() // it would hand a deleted order back
 			stack.Exec(damage, orderID)
-			auditor := sale.Auditor{DB: stack.DB, Redis: stack.Redis}
+			auditor := audit.Auditor{DB: stack.DB, Redis: stack.Redis}
 
-			report, err := audit.Run(t.Context(), auditor, 0)
+			report, err := auditor.Run(t.Context(), 0)
 			apptest.Must(t, err)
 			var printed strings.Builder
 			apptest.Must(t, report.Print(&printed))
@@ -42,12 +43,12 @@ func TestEachDisagreementIsNamedAndRepaired(t *testing.T) {
 				t.Fatalf("want sale %d sound, and order %d named as %s:\n%s", sound, orderID, kind, &printed)
 			}
 
-			apptest.Must(t, stack.WithSales(t.Context(), stack.Log(), func(sales *sale.Service) (err error) {
-				report, err = audit.Repair(t.Context(), auditor, sales, 0, report)
+			apptest.Must(t, apiapp.WithSaleUpkeep(t.Context(), stack.Stores, stack.Log(), func() (err error) {
+				report, err = auditor.Repair(t.Context(), 0, report)
 				return err
 			}))
-			testkit.Equal(t, "repaired", report.Repaired, []int64{id})
-			testkit.Equal(t, "problems", report.Sales[1].Problems, []sale.Problem{})
+			testkit.Equal(t, "repaired", report.Repaired, []ident.Voucher{id})
+			testkit.Equal(t, "problems", report.Sales[1].Problems, []audit.Problem{})
 			testkit.Equal(t, "the order's rows", stack.Number(`SELECT COUNT(*) FROM tb_voucher_order WHERE id = ?`, orderID), 1)
 		})
 	}

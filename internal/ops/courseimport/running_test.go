@@ -9,8 +9,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/account"
-	"snapup/internal/commerce/order"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order/ingest"
+	"snapup/internal/ops/audit"
 	"snapup/internal/platform/fault"
 	"snapup/internal/platform/ident"
 	"snapup/internal/reviews/blog"
@@ -22,20 +23,20 @@ import (
 // one stored but pending, one only pending, and three unread, of which one is a buyer's second.
 func leaveOrders(t *testing.T, client redis.Cmdable) {
 	ctx := t.Context()
-	apptest.Must(t, client.XGroupCreateMkStream(ctx, sale.FirstStream, sale.Group, "0").Err())
+	apptest.Must(t, client.XGroupCreateMkStream(ctx, inventory.FirstStream, ingest.Group, "0").Err())
 	for i, ids := range [][3]int64{
 		{104, 2, 10}, {678226613652946946, 1, 10}, {201, 4, 10}, {202, 5, 10}, {203, 5, 10}, {204, 5, 13},
 	} {
 		entry := client.XAdd(ctx, &redis.XAddArgs{
-			Stream: sale.FirstStream, Values: []any{"userId", ids[1], "voucherId", ids[2], "id", ids[0]},
+			Stream: inventory.FirstStream, Values: []any{"userId", ids[1], "voucherId", ids[2], "id", ids[0]},
 		}).Val()
 		if i < 3 {
 			apptest.Must(t, client.XReadGroup(ctx, &redis.XReadGroupArgs{
-				Group: sale.Group, Consumer: "c1", Streams: []string{sale.FirstStream, ">"}, Count: 1, Block: -1,
+				Group: ingest.Group, Consumer: "c1", Streams: []string{inventory.FirstStream, ">"}, Count: 1, Block: -1,
 			}).Err())
 		}
 		if i == 0 {
-			client.XAck(ctx, sale.FirstStream, sale.Group, entry)
+			client.XAck(ctx, inventory.FirstStream, ingest.Group, entry)
 		}
 	}
 }
@@ -50,7 +51,7 @@ func TestAUniqueKeyOnBuyerAndVoucherGivesWay(t *testing.T) {
 	stack.StartWorker()
 
 	api.AsBuyer(buyer, "cancel", api.Win(buyer, 10)).OK()
-	api.AwaitState(buyer, api.Win(buyer, 10), order.Unpaid)
+	api.AwaitState(buyer, api.Win(buyer, 10), inventory.Unpaid)
 	expect(t, "keys", in.rows(`SELECT DISTINCT index_name FROM information_schema.statistics
 		WHERE table_schema = DATABASE() AND table_name = 'tb_voucher_order' ORDER BY 1`),
 		[]string{"by_user", "mine", "one_per_buyer", "PRIMARY"})
@@ -68,12 +69,12 @@ func TestQueuedOrdersAreStoredOnceAndSalesOpen(t *testing.T) {
 		in.rows(`SELECT id, status FROM tb_voucher_order WHERE id BETWEEN 200 AND 299 ORDER BY 1`),
 		[]string{"201 1", "202 1", "203 7", "204 1"})
 
-	for buyer, held := range map[ident.User]int64{1: 678226613652946946, 2: 104, 4: 201, 5: 202} {
+	for buyer, held := range map[ident.User]ident.Order{1: 678226613652946946, 2: 104, 4: 201, 5: 202} {
 		expect(t, "a holder's order",
 			api.BuyPatiently(user(stack, buyer), 10).Refused(fault.AlreadyBought).OrderID(), held)
 	}
 	api.BuyPatiently(user(stack, 3), 10).OK() // refunded before
-	for voucher, left := range map[int64]int{10: 2, 11: 1, 12: 0, 13: 0, 14: 0, 15: 9} {
+	for voucher, left := range map[ident.Voucher]int{10: 2, 11: 1, 12: 0, 13: 0, 14: 0, 15: 9} {
 		won := 0
 		for _, answer := range apptest.Crowd(voucher, stack.Buyers(12), api) {
 			if answer.Success {
@@ -85,10 +86,10 @@ func TestQueuedOrdersAreStoredOnceAndSalesOpen(t *testing.T) {
 		expect(t, fmt.Sprint("winners of sale ", voucher), won, left)
 	}
 	stack.AwaitStored()
-	for _, voucher := range []int64{10, 11, 13, 14, 15} {
+	for _, voucher := range []ident.Voucher{10, 11, 13, 14, 15} {
 		stack.Audit(voucher)
 	}
-	expect(t, "dead letters", stack.Redis.XLen(t.Context(), sale.DeadStream).Val(), 0)
+	expect(t, "dead letters", stack.Redis.XLen(t.Context(), ingest.DeadStream).Val(), 0)
 }
 
 func TestTheCoursesOrdersLiveOn(t *testing.T) {
@@ -103,7 +104,7 @@ func TestTheCoursesOrdersLiveOn(t *testing.T) {
 		return strings.Contains(api.Call(buyer, "GET /voucher/seckill/10", nil).Body, `"stock":6`)
 	})
 	api.BuyPatiently(buyer, 10).Refused(fault.AlreadyBought)
-	for _, voucher := range []int64{10, 13} {
+	for _, voucher := range []ident.Voucher{10, 13} {
 		stack.Audit(voucher)
 	}
 }
@@ -124,7 +125,7 @@ func TestAnOversoldSaleCoversItsShortfallFirst(t *testing.T) {
 			api.BuyPatiently(buyer, 12).Refused(fault.SoldOut)
 			raiseStock(stack, api).OK()
 			testkit.Eventually(t, "Redis has the change", func() bool {
-				verdict, err := sale.Auditor{DB: stack.DB, Redis: stack.Redis}.Audit(t.Context(), 12)
+				verdict, err := audit.Auditor{DB: stack.DB, Redis: stack.Redis}.AuditSale(t.Context(), 12)
 				return err == nil && verdict.OK && verdict.Returning == 0
 			})
 			api.BuyPatiently(buyer, 12).Refused(fault.SoldOut)

@@ -8,7 +8,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/account"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order/ingest"
 	"snapup/internal/dev/localstack"
 	"snapup/internal/ops/doctor"
 	"snapup/internal/platform/config"
@@ -62,8 +63,8 @@ func TestASoundSystemPassesAndEachFaultIsNamed(t *testing.T) {
 	stack.Exec(`SET GLOBAL innodb_flush_log_at_trx_commit = 2`)
 	_, err := stack.Redis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
 		pipe.FlushAll(ctx)
-		pipe.XAdd(ctx, &redis.XAddArgs{Stream: sale.FirstStream, ID: "1000-0", Values: []any{"id", 1}})
-		pipe.XAdd(ctx, &redis.XAddArgs{Stream: sale.DeadStream, Values: []any{"reason", "userId is missing"}})
+		pipe.XAdd(ctx, &redis.XAddArgs{Stream: inventory.FirstStream, ID: "1000-0", Values: []any{"id", 1}})
+		pipe.XAdd(ctx, &redis.XAddArgs{Stream: ingest.DeadStream, Values: []any{"reason", "userId is missing"}})
 		return pipe.Do(ctx, "CONFIG", "SET", "appendfsync", "everysec", "maxmemory-policy", "volatile-lru", "maxmemory", "1").Err()
 	})
 	apptest.Must(t, err)
@@ -133,7 +134,7 @@ func TestEachMasterOfAClusterIsJudged(t *testing.T) {
 	cluster := testkit.Cluster(t, localstack.RedisSetOptions{})
 	stack := apptest.On(t, config.Stores{RedisURL: cluster.URL(), MySQLDSN: testkit.MySQLDSN(t)})
 	stack.Sale(stack.StartAPI(), 1)
-	master, err := cluster.Master(t.Context(), sale.FirstStream)
+	master, err := cluster.Master(t.Context(), inventory.FirstStream)
 	apptest.Must(t, err)
 	client := master.Client()
 	defer client.Close()

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"snapup/internal/commerce/sale"
-	"snapup/internal/ops/monitor"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order/ingest"
+	"snapup/internal/commerce/recovery"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/loop"
 )
 
@@ -19,7 +21,7 @@ const (
 )
 
 func (d Doctor) checkPipeline(ctx context.Context, f *Findings) {
-	state, err := (&monitor.Pipeline{DB: d.DB, Redis: d.Redis}).State(ctx)
+	state, err := (&ingest.Pipeline{DB: d.DB, Redis: d.Redis}).State(ctx)
 	if err != nil {
 		f.unreadable("workers", err)
 		return
@@ -42,16 +44,15 @@ func (d Doctor) checkPipeline(ctx context.Context, f *Findings) {
 		return
 	}
 	f.add(Warn, "dead letters", "Mend the cause, then run order-worker --replay-dead. XDEL an entry that is no order.",
-		"%s holds %d; the newest says %q", sale.DeadStream, state.DeadCount, state.Dead[0].Reason)
+		"%s holds %d; the newest says %q", ingest.DeadStream, state.DeadCount, state.Dead[0].Reason)
 }
 
 func (d Doctor) checkSales(ctx context.Context, f *Findings) {
-	auditor := sale.Auditor{DB: d.DB, Redis: d.Redis}
-	all, closed, err := closedSales(ctx, auditor)
+	all, closed, err := d.closedSales(ctx)
 	if len(closed) > 0 && loop.Sleep(ctx, loadPatience) {
 		before := closed
-		all, closed, err = closedSales(ctx, auditor)
-		closed = slices.DeleteFunc(closed, func(id int64) bool { return !slices.Contains(before, id) })
+		all, closed, err = d.closedSales(ctx)
+		closed = slices.DeleteFunc(closed, func(id ident.Voucher) bool { return !slices.Contains(before, id) })
 	}
 	switch {
 	case err != nil:
@@ -63,7 +64,7 @@ func (d Doctor) checkSales(ctx context.Context, f *Findings) {
 		f.pass("sales", "%d open or upcoming, all loaded in Redis", all)
 	}
 
-	if gaps, err := auditor.Gaps(ctx); err != nil {
+	if gaps, err := recovery.Gaps(ctx, d.DB); err != nil {
 		f.unreadable("sales", err)
 	} else if len(gaps) > 0 {
 		f.add(Warn, "sales", "Run snapup audit, which says when and how many.",
@@ -71,13 +72,21 @@ func (d Doctor) checkSales(ctx context.Context, f *Findings) {
 	}
 }
 
-func closedSales(ctx context.Context, auditor sale.Auditor) (all int, closed []int64, err error) {
-	standings, err := auditor.Standings(ctx)
-	for _, standing := range standings {
-		if !standing.Loaded {
-			closed = append(closed, standing.VoucherID)
+// closedSales counts the unfinished sales, and lists those that Redis cannot sell from.
+func (d Doctor) closedSales(ctx context.Context) (all int, closed []ident.Voucher, err error) {
+	unfinished, err := inventory.UnfinishedSales(ctx, d.DB)
+	if err != nil {
+		return 0, nil, err
+	}
+	statuses, err := inventory.NewRedisStore(d.Redis).ReadStatuses(ctx, unfinished)
+	if err != nil {
+		return 0, nil, err
+	}
+	for id, status := range statuses {
+		if !status.Loaded {
+			closed = append(closed, id)
 		}
 	}
 	slices.Sort(closed)
-	return len(standings), closed, err
+	return len(statuses), closed, nil
 }

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/inventory"
 )
 
 // maxExamples bounds the findings that are spelled out; the counts are always whole.
@@ -41,11 +41,11 @@ type answer struct {
 type row struct {
 	buyer
 	id    int64
-	state order.State
+	state inventory.OrderState
 }
 
 func (r row) live() bool {
-	return r.state != order.Cancelled && r.state != order.Refunded && r.state != order.Refused
+	return r.state != inventory.Cancelled && r.state != inventory.Refunded && r.state != inventory.Refused
 }
 
 // saleFacts are a sale's terms, and the stock that shoppers see at the end.
@@ -176,11 +176,11 @@ func (c *checker) checkAnswer(a answer) {
 	case silence:
 		so.silenced = true
 	case cancelled:
-		if r.state != order.Cancelled {
+		if r.state != inventory.Cancelled {
 			c.note(&tally.Untrue, 1, "order %d was cancelled, but is %s", a.order, describe(r))
 		}
 	case paid:
-		if r.state != order.Paid {
+		if r.state != inventory.Paid {
 			c.note(&tally.Untrue, 1, "order %d was paid, but is %s", a.order, describe(r))
 		}
 	case denied:
@@ -201,7 +201,7 @@ func (c *checker) checkOrder(a answer) {
 	switch {
 	case r.id != 0 && r.buyer != a.buyer:
 		c.note(&tally.Lost, 1, "order %d was given to user %d in sale %d, but is user %d's in sale %d", a.order, a.user, a.sale, r.user, r.sale)
-	case r.id == 0 || r.state == order.Refused || (!r.live() && !mayHaveEnded):
+	case r.id == 0 || r.state == inventory.Refused || (!r.live() && !mayHaveEnded):
 		c.note(&tally.Lost, 1, "order %d of user %d in sale %d was acknowledged, but is %s", a.order, a.user, a.sale, describe(r))
 	default:
 		tally.Stored++

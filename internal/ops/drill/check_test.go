@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/inventory"
 )
 
 var ann, bo, cy, di = buyer{1, 10}, buyer{1, 11}, buyer{1, 12}, buyer{1, 13}
@@ -24,7 +24,7 @@ func honestSale() evidence {
 			{buyer: cy, word: ordered, order: 103}, {buyer: cy, word: ordered, order: 103},
 			{buyer: di, word: soldOut},
 		},
-		rows: []row{{ann, 100, order.Paid}, {bo, 101, order.Cancelled}, {bo, 102, order.Unpaid}, {cy, 103, order.Unpaid}},
+		rows: []row{{ann, 100, inventory.Paid}, {bo, 101, inventory.Cancelled}, {bo, 102, inventory.Unpaid}, {cy, 103, inventory.Unpaid}},
 	}
 }
 
@@ -33,7 +33,7 @@ func TestCheckerSeesEachKindOfWrong(t *testing.T) {
 		return func(e *evidence) { e.answers = append(e.answers, more...) }
 	}
 	hiddenOrder := func(e *evidence) {
-		e.rows, e.sales[1] = append(e.rows, row{di, 104, order.Unpaid}), saleFacts{units: 4}
+		e.rows, e.sales[1] = append(e.rows, row{di, 104, inventory.Unpaid}), saleFacts{units: 4}
 	}
 	for name, test := range map[string]struct {
 		spoil func(*evidence)
@@ -41,23 +41,23 @@ func TestCheckerSeesEachKindOfWrong(t *testing.T) {
 	}{
 		"nothing":                {func(*evidence) {}, Tally{}},
 		"an order removed":       {func(e *evidence) { e.rows = e.rows[:3] }, Tally{Lost: 1}},
-		"an order refused":       {func(e *evidence) { e.rows[3].state = order.Refused }, Tally{Lost: 1}},
-		"an order ended unasked": {func(e *evidence) { e.rows[3].state = order.Cancelled }, Tally{Lost: 1}},
+		"an order refused":       {func(e *evidence) { e.rows[3].state = inventory.Refused }, Tally{Lost: 1}},
+		"an order ended unasked": {func(e *evidence) { e.rows[3].state = inventory.Cancelled }, Tally{Lost: 1}},
 		"an order that lapsed": {func(e *evidence) {
-			e.rows[3].state, e.sales[1] = order.Cancelled, saleFacts{units: 3, left: 1, lapses: true}
+			e.rows[3].state, e.sales[1] = inventory.Cancelled, saleFacts{units: 3, left: 1, lapses: true}
 		}, Tally{}},
 		"a lost order's unit sold again": {func(e *evidence) {
-			e.rows[3], e.answers[8] = row{di, 104, order.Unpaid}, answer{buyer: di, word: ordered, order: 104}
+			e.rows[3], e.answers[8] = row{di, 104, inventory.Unpaid}, answer{buyer: di, word: ordered, order: 104}
 		}, Tally{Lost: 1, Oversold: 1}},
 		"one id for two buyers":    {hear(answer{buyer: di, word: ordered, order: 103}), Tally{Lost: 1, Oversold: 1}},
 		"an order doubled":         {func(e *evidence) { e.rows = append(e.rows, e.rows[3]) }, Tally{Duplicated: 1, Oversold: 1}},
-		"a second live order":      {func(e *evidence) { e.rows = append(e.rows, row{cy, 104, order.Unpaid}) }, Tally{Duplicated: 1, Oversold: 1}},
+		"a second live order":      {func(e *evidence) { e.rows = append(e.rows, row{cy, 104, inventory.Unpaid}) }, Tally{Duplicated: 1, Oversold: 1}},
 		"a unit too many":          {func(e *evidence) { e.sales[1] = saleFacts{units: 2} }, Tally{Oversold: 1}},
 		"a sold unit on sale":      {func(e *evidence) { e.sales[1] = saleFacts{units: 3, left: 1} }, Tally{Oversold: 1}},
 		"a unit stranded":          {func(e *evidence) { e.sales[1] = saleFacts{units: 4} }, Tally{Stranded: 1}},
 		"a holder told sold out":   {hear(answer{buyer: cy, word: soldOut}), Tally{Untrue: 1}},
 		"an order denied":          {hear(answer{buyer: cy, word: denied, order: 103}), Tally{Untrue: 1}},
-		"a payment undone":         {func(e *evidence) { e.rows[0].state = order.Unpaid }, Tally{Untrue: 1}},
+		"a payment undone":         {func(e *evidence) { e.rows[0].state = inventory.Unpaid }, Tally{Untrue: 1}},
 		"a cancellation undone":    {hear(answer{buyer: cy, word: cancelled, order: 103}), Tally{Untrue: 1}},
 		"an order behind sold out": {hiddenOrder, Tally{Untrue: 1}},
 		"an unanswered request that ran late": {func(e *evidence) {
@@ -92,7 +92,7 @@ func TestCheckerFailsWhicheverOrderIsRemovedOrDoubled(t *testing.T) {
 		for i, sale := range rapid.SliceOfN(rapid.Int64Range(1, 4), 1, 50).Draw(t, "sales") {
 			who, id := buyer{sale, int64(i + 1)}, int64(100+i)
 			e.answers = append(e.answers, answer{buyer: who, word: ordered, order: id, fault: int32(i / 10)})
-			e.rows = append(e.rows, row{who, id, order.Unpaid})
+			e.rows = append(e.rows, row{who, id, inventory.Unpaid})
 			e.sales[sale] = saleFacts{units: e.sales[sale].units + 1}
 		}
 		if found := check(e); len(found.examples) > 0 {

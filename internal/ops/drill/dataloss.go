@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/dev/localstack"
 	"snapup/internal/platform/loop"
 )
@@ -49,7 +49,7 @@ func (d *drill) whileStopped(ctx context.Context, loss kind) error {
 func (d *drill) withBacklog(ctx context.Context, loss kind) error {
 	loop.Sleep(ctx, d.moment())
 	err := await(ctx, "a backlog builds up", func() (bool, error) {
-		backlog, err := d.redis.XLen(ctx, sale.FirstStream).Result()
+		backlog, err := d.redis.XLen(ctx, inventory.FirstStream).Result()
 		return backlog > 1, err
 	})
 	if err == nil {
@@ -100,25 +100,25 @@ func (d *drill) restartRedisFrom(ctx context.Context, snapshot []byte) error {
 }
 
 func (d *drill) deleteStream(ctx context.Context) error {
-	return d.cutStream(ctx, func(int64) []any { return []any{"DEL", sale.FirstStream} })
+	return d.cutStream(ctx, func(int64) []any { return []any{"DEL", inventory.FirstStream} })
 }
 
 func (d *drill) trimStream(ctx context.Context) error {
-	return d.cutStream(ctx, func(length int64) []any { return []any{"XTRIM", sale.FirstStream, "MAXLEN", length / 2} })
+	return d.cutStream(ctx, func(length int64) []any { return []any{"XTRIM", inventory.FirstStream, "MAXLEN", length / 2} })
 }
 
 // cutStream repeats a command until it has removed entries: the stream is often empty while the workers keep up.
 func (d *drill) cutStream(ctx context.Context, command func(length int64) []any) error {
 	return await(ctx, "the stream has entries to lose", func() (bool, error) {
-		length, err := d.redis.XLen(ctx, sale.FirstStream).Result()
+		length, err := d.redis.XLen(ctx, inventory.FirstStream).Result()
 		if err != nil || length == 0 {
 			return false, err
 		}
 		var before, after *redis.IntCmd
 		_, err = d.redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
-			before = pipe.XLen(ctx, sale.FirstStream)
+			before = pipe.XLen(ctx, inventory.FirstStream)
 			pipe.Do(ctx, command(length)...)
-			after = pipe.XLen(ctx, sale.FirstStream)
+			after = pipe.XLen(ctx, inventory.FirstStream)
 			return nil
 		})
 		return after.Val() < before.Val(), err

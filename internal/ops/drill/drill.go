@@ -13,9 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/dev/localstack"
-	"snapup/internal/ops/audit"
 	"snapup/internal/platform/loop"
 )
 
@@ -183,7 +182,7 @@ func (d *drill) comeToRest(ctx context.Context) error {
 		var lapsing int
 		err := d.db.GetContext(ctx, &lapsing, `
 			SELECT COUNT(*) FROM tb_seckill_voucher s JOIN tb_voucher_order o ON o.voucher_id = s.voucher_id
-			WHERE s.pay_within_seconds > 0 AND o.status = ?`, order.Unpaid)
+			WHERE s.pay_within_seconds > 0 AND o.status = ?`, inventory.Unpaid)
 		if err != nil || lapsing > 0 {
 			loop.Sleep(ctx, pollPause)
 			return false, err
@@ -193,7 +192,7 @@ func (d *drill) comeToRest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	final, err := audit.Run(ctx, d.auditor(), 0)
+	final, err := d.auditor().Run(ctx, 0)
 	for _, verdict := range final.Sales {
 		d.noteAlarms(verdict)
 	}

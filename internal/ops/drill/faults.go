@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order/ingest"
 	"snapup/internal/dev/localstack"
 	"snapup/internal/platform/loop"
 )
@@ -151,7 +152,7 @@ func (d *drill) silenceWorker(ctx context.Context, silence func(*localstack.Proc
 
 // heldBy counts a worker's pending entries. Its name in the group holds its process id.
 func (d *drill) heldBy(ctx context.Context, worker *localstack.Process) (held int64, err error) {
-	pending, err := d.redis.XPending(ctx, sale.FirstStream, sale.Group).Result()
+	pending, err := d.redis.XPending(ctx, inventory.FirstStream, ingest.Group).Result()
 	if err != nil {
 		return 0, err
 	}
@@ -202,7 +203,7 @@ func (d *drill) fillRedis(ctx context.Context) error {
 	}
 	loop.Sleep(ctx, d.moment())
 	err = await(ctx, "a full Redis is drained", func() (bool, error) {
-		backlog, err := d.redis.XLen(ctx, sale.FirstStream).Result()
+		backlog, err := d.redis.XLen(ctx, inventory.FirstStream).Result()
 		return backlog == 0, err
 	})
 	if err != nil {

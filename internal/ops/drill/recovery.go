@@ -9,7 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"snapup/internal/commerce/sale"
+	"snapup/internal/ops/audit"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/loop"
 	"snapup/internal/platform/mysqlx"
 )
@@ -126,10 +127,10 @@ func (d *drill) auditSales(ctx context.Context, which string) (atRest bool, err 
 	}
 	atRest = true
 	for _, id := range sales {
-		var verdict sale.Verdict
+		var verdict audit.SaleReport
 		err := await(ctx, fmt.Sprintf("sale %d is open", id), func() (_ bool, err error) {
-			verdict, err = d.auditor().Audit(ctx, id)
-			return !slices.ContainsFunc(verdict.Problems, func(p sale.Problem) bool { return p.Kind == "closed" }), err
+			verdict, err = d.auditor().AuditSale(ctx, ident.Voucher(id))
+			return !slices.ContainsFunc(verdict.Problems, func(p audit.Problem) bool { return p.Kind == "closed" }), err
 		})
 		if err != nil {
 			return false, err
@@ -141,9 +142,9 @@ func (d *drill) auditSales(ctx context.Context, which string) (atRest bool, err 
 	return atRest, nil
 }
 
-func (d *drill) auditor() sale.Auditor { return sale.Auditor{DB: d.db, Redis: d.redis} }
+func (d *drill) auditor() audit.Auditor { return audit.Auditor{DB: d.db, Redis: d.redis} }
 
-func (d *drill) noteAlarms(verdict sale.Verdict) {
+func (d *drill) noteAlarms(verdict audit.SaleReport) {
 	for _, p := range verdict.Problems {
 		d.journal.complain("the audit of sale %d says %s: %s %v", verdict.VoucherID, p.Kind, p.Detail, p.OrderIDs[:min(len(p.OrderIDs), 3)])
 	}

@@ -8,13 +8,18 @@ import (
 	"testing"
 	"time"
 
-	"snapup/internal/app"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/app/apiapp"
+	"snapup/internal/app/workerapp"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order/ingest"
+	"snapup/internal/commerce/purchase"
 	"snapup/internal/dev/localstack"
 	"snapup/internal/ops/metrics"
+	"snapup/internal/ops/metrics/apimetrics"
 	"snapup/internal/ops/monitor"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -53,24 +58,24 @@ func (l listener) await(lines ...string) (scrape string) {
 func TestEveryAnswerIsCountedOnce(t *testing.T) {
 	t.Parallel()
 	stack, ofAPI, ofWorker := apptest.New(t), newListener(t), newListener(t)
-	api := stack.StartAPI(func(s *app.APISettings) { s.Metrics, s.Sales.BacklogLimit = ofAPI.Settings, 4 })
+	api := stack.StartAPI(func(s *apiapp.Settings) { s.Metrics, s.Purchases.BacklogLimit = ofAPI.Settings, 4 })
 	small, large, buyers := stack.Sale(api, 3), stack.Sale(api, 100), stack.Buyers(5)
 	told := map[fault.Code]int{}
-	buy := func(who apptest.Person, voucherID int64) {
+	buy := func(who apptest.Person, voucherID ident.Voucher) {
 		if answer := api.Buy(who, voucherID); answer.Success {
 			told["won"]++
 		} else {
 			told[answer.Code]++
 		}
 	}
-	for _, voucherID := range []int64{small, small, large, 987654} {
+	for _, voucherID := range []ident.Voucher{small, small, large, 987654} {
 		for _, buyer := range buyers {
 			buy(buyer, voucherID)
 		}
 	}
 	api.Buy(apptest.Person{Token: strings.Repeat("f", 32)}, large).Refused(fault.Unauthorized)
 	// With no worker, a sale that has lost its key stays closed, and its buyer tries several batches.
-	apptest.Must(t, stack.Redis.Del(t.Context(), fmt.Sprintf("{%s}:sale:%d", sale.FirstStream, small)).Err())
+	apptest.Must(t, stack.Redis.Del(t.Context(), fmt.Sprintf("{%s}:sale:%d", inventory.FirstStream, small)).Err())
 	buy(buyers[4], small)
 	if len(told) < 5 {
 		t.Fatalf("too few kinds of answer: %v", told)
@@ -80,14 +85,14 @@ func TestEveryAnswerIsCountedOnce(t *testing.T) {
 		`snapup_backlog_orders{stream="stream.orders"} 4`,
 		`snapup_live_workers{stream="stream.orders"} 0`, `snapup_closed_sales 1`, fmt.Sprintf(`snapup_sale_stock{voucher="%d"} 99`, large),
 	}
-	for outcome := range sale.Outcomes {
+	for outcome := range purchase.OutcomeCount {
 		lines = append(lines, fmt.Sprintf(`snapup_purchases_total{outcome="%s"} %d`, outcome, told[fault.Code(outcome.String())]))
 	}
 	if scrape := ofAPI.await(lines...); strings.Contains(scrape, `"987654"`) {
 		t.Error("a made-up voucher id has a series")
 	}
 
-	stack.StartWorker(func(s *app.WorkerSettings) { s.Metrics = ofWorker.Settings })
+	stack.StartWorker(func(s *workerapp.Settings) { s.Metrics = ofWorker.Settings })
 	ofAPI.await(`snapup_backlog_orders{stream="stream.orders"} 0`, `snapup_closed_sales 0`,
 		`snapup_live_workers{stream="stream.orders"} 1`, `snapup_remembered_orders{stream="stream.orders"} 0`)
 	ofWorker.await(`snapup_worker_entries_total{result="stored"} 4`, `snapup_oldest_unstored_age_seconds{stream="stream.orders"} 0`)
@@ -102,7 +107,7 @@ func TestAScrapeTellsWhichStoreIsAtFault(t *testing.T) {
 	redisServer, ofAPI := testkit.Redis(t), newListener(t)
 	mysqlServer, dsn := testkit.OwnMySQL(t)
 	stack := apptest.On(t, config.Stores{RedisURL: redisServer.URL(), MySQLDSN: dsn})
-	api := stack.StartAPI(func(s *app.APISettings) { s.Metrics, s.Sales.Streams = ofAPI.Settings, 2 })
+	api := stack.StartAPI(func(s *apiapp.Settings) { s.Metrics, s.Catalogue.Streams = ofAPI.Settings, 2 })
 	stack.Sale(api, 1)
 	ofAPI.await("snapup_mysql_up 1", "snapup_redis_up 1", "snapup_redis_settings_safe 1")
 
@@ -119,22 +124,22 @@ func TestAScrapeTellsWhichStoreIsAtFault(t *testing.T) {
 func TestATakenAddressIsNamed(t *testing.T) {
 	t.Parallel()
 	stack, taken := apptest.New(t), newListener(t)
-	stack.StartAPI(func(s *app.APISettings) { s.Metrics = taken.Settings })
-	settings := config.Defaults[app.WorkerSettings]()
+	stack.StartAPI(func(s *apiapp.Settings) { s.Metrics = taken.Settings })
+	settings := config.Defaults[workerapp.Settings]()
 	settings.Stores, settings.Metrics = stack.Settings, taken.Settings
-	if err := app.RunWorker(t.Context(), settings, stack.Log()); err == nil || !strings.Contains(err.Error(), "--metrics-listen") {
+	if err := workerapp.Run(t.Context(), settings, stack.Log()); err == nil || !strings.Contains(err.Error(), "--metrics-listen") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestCountingAllocatesNothing(t *testing.T) {
 	stack := apptest.New(t)
-	charts := monitor.NewCharts(nil, stack.Redis, stack.Redis)
+	charts := monitor.NewCharts(nil, nil, nil, stack.Redis)
 	defer charts.Close()
-	observer := metrics.New("api", &monitor.Pipeline{DB: stack.DB, Redis: stack.Redis}).ObservePurchases(charts)
+	observer := apimetrics.ObservePurchases(metrics.New("api", &ingest.Pipeline{DB: stack.DB, Redis: stack.Redis}), charts)
 	allocations := testing.AllocsPerRun(1000, func() {
 		observer.Batched(3, time.Millisecond)
-		observer.Answered(123456, sale.Answers{sale.Won: 2, sale.SoldOut: 1})
+		observer.Answered(123456, purchase.Answers{purchase.Won: 2, purchase.SoldOut: 1})
 	})
 	if allocations != 0 {
 		t.Errorf("a batch allocates %v times", allocations)
@@ -144,7 +149,7 @@ func TestCountingAllocatesNothing(t *testing.T) {
 func TestHeadAnswersAtOnceAndRecordsNothing(t *testing.T) {
 	t.Parallel()
 	ofAPI := newListener(t)
-	apptest.New(t).StartAPI(func(s *app.APISettings) { s.Metrics = ofAPI.Settings })
+	apptest.New(t).StartAPI(func(s *apiapp.Settings) { s.Metrics = ofAPI.Settings })
 	paths := []string{"/metrics", "/healthz", "/debug/pprof/profile?seconds=3600", "/debug/pprof/trace?seconds=3600"}
 	for _, path := range paths {
 		testkit.Equal(t, path, ofAPI.Call(apptest.Nobody, "HEAD "+path, nil).Status, 200)

@@ -8,18 +8,17 @@ import (
 	"path"
 	"time"
 
-	"github.com/jmoiron/sqlx"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"snapup/internal/ops/monitor"
+	"snapup/internal/commerce/order/ingest"
 	"snapup/internal/platform/config"
 )
 
 const (
-	// readTimeout leaves a scrape time to report a store that hangs.
+	// readTimeout is well inside Prometheus's own, so that a scrape can still report a store that hangs.
 	readTimeout = 3 * time.Second
 	maxScrapes  = 4
 )
@@ -32,17 +31,22 @@ type Settings struct {
 // Registry holds one program's metrics.
 type Registry struct {
 	registry *prometheus.Registry
-	make     promauto.Factory
+	factory  promauto.Factory
 }
 
 // New starts with what both programs report: the process, the stores and the pipeline.
-func New(program string, pipeline *monitor.Pipeline) Registry {
+func New(program string, pipeline *ingest.Pipeline) Registry {
 	registry := prometheus.NewRegistry()
-	r := Registry{registry: registry, make: promauto.With(registry)}
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		collectors.NewDBStatsCollector(pipeline.DB.DB, "snapup"))
-	r.make.NewGauge(prometheus.GaugeOpts{
-		Name: "snapup_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"program": program, "version": config.Version},
+	r := Registry{registry: registry, factory: promauto.With(registry)}
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		collectors.NewDBStatsCollector(pipeline.DB.DB, "snapup"),
+	)
+	r.factory.NewGauge(prometheus.GaugeOpts{
+		Name:        "snapup_build_info",
+		Help:        "Always 1.",
+		ConstLabels: prometheus.Labels{"program": program, "version": config.Version},
 	}).Set(1)
 	r.watchMySQL(pipeline.DB)
 	r.watchPipeline(pipeline)
@@ -69,26 +73,27 @@ func describeRecording(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Disposition", `attachment; filename="`+path.Base(r.URL.Path)+`"`)
 }
 
-// report adds one sample to a scrape.
-type report func(gauge *prometheus.Desc, value float64, labels ...string)
+// Report adds one sample to a scrape.
+type Report func(gauge *prometheus.Desc, value float64, labels ...string)
 
-// atScrape registers gauges that are read when Prometheus asks, so that none is ever stale.
-func (r Registry) atScrape(read func(context.Context, report), gauges ...*prometheus.Desc) {
-	r.registry.MustRegister(reader{gauges, read})
+// AtScrape registers gauges that are read when Prometheus asks, so that none is ever stale.
+func (r Registry) AtScrape(read func(context.Context, Report), gauges ...*prometheus.Desc) {
+	r.registry.MustRegister(scrapeCollector{gauges, read})
 }
 
-type reader struct {
+// scrapeCollector is the prometheus.Collector behind AtScrape.
+type scrapeCollector struct {
 	gauges []*prometheus.Desc
-	read   func(context.Context, report)
+	read   func(context.Context, Report)
 }
 
-func (r reader) Describe(out chan<- *prometheus.Desc) {
+func (r scrapeCollector) Describe(out chan<- *prometheus.Desc) {
 	for _, gauge := range r.gauges {
 		out <- gauge
 	}
 }
 
-func (r reader) Collect(out chan<- prometheus.Metric) {
+func (r scrapeCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
 	r.read(ctx, func(gauge *prometheus.Desc, value float64, labels ...string) {
@@ -96,47 +101,26 @@ func (r reader) Collect(out chan<- prometheus.Metric) {
 	})
 }
 
-func gauge(name, help string, labels ...string) *prometheus.Desc {
+// Gauge describes a gauge for AtScrape.
+func Gauge(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, labels, nil)
 }
 
-func oneIf(holds bool) float64 {
+// OneIf turns a condition into a gauge's value.
+func OneIf(holds bool) float64 {
 	if holds {
 		return 1
 	}
 	return 0
 }
 
-func (r Registry) watchMySQL(db *sqlx.DB) {
-	up := gauge("snapup_mysql_up", "1 if MySQL answered this scrape.")
-	r.atScrape(func(ctx context.Context, report report) { report(up, oneIf(db.PingContext(ctx) == nil)) }, up)
+// Histogram registers a histogram. The bound of each of its buckets is twice that of the one before.
+func (r Registry) Histogram(name, help string, firstBound float64, buckets int) prometheus.Histogram {
+	bounds := prometheus.ExponentialBuckets(firstBound, 2, buckets)
+	return r.factory.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: bounds})
 }
 
-func (r Registry) watchPipeline(pipeline *monitor.Pipeline) {
-	var (
-		up      = gauge("snapup_redis_up", "1 if Redis answered this scrape. The streams' gauges are missing otherwise.")
-		backlog = gauge("snapup_backlog_orders", "Entries in an order stream.", "stream")
-		pending = gauge("snapup_pending_orders", "Entries that a worker has read and not acknowledged.", "stream")
-		age     = gauge("snapup_oldest_unstored_age_seconds", "Age of the oldest order not yet stored; 0 if there is none.", "stream")
-		workers = gauge("snapup_live_workers", "Workers that have read the stream in the last 15 s.", "stream")
-		dead    = gauge("snapup_dead_letters", "Entries that could not be stored.")
-	)
-	r.atScrape(func(ctx context.Context, report report) {
-		state, err := pipeline.State(ctx)
-		if report(up, oneIf(err == nil)); err != nil {
-			return
-		}
-		report(dead, float64(state.DeadCount))
-		for _, s := range state.Streams {
-			report(backlog, float64(s.Backlog), s.Name)
-			report(pending, float64(s.Pending), s.Name)
-			report(age, float64(s.OldestAgeMs)/1000, s.Name)
-			report(workers, float64(s.LiveWorkers()), s.Name)
-		}
-	}, up, backlog, pending, age, workers, dead)
-}
-
-// histogram has buckets that grow by a factor, from the first.
-func (r Registry) histogram(name, help string, first, factor float64, count int) prometheus.Histogram {
-	return r.make.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(first, factor, count)})
+// Counters registers a counter for each value of a label.
+func (r Registry) Counters(name, help, label string) *prometheus.CounterVec {
+	return r.factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
 }

@@ -3,19 +3,17 @@ package metrics
 import (
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
-	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/order/ingest"
 )
 
-// ObserveStoring returns an order.Worker's Observe.
-func (r Registry) ObserveStoring() func(order.Tally, time.Duration) {
-	entries := r.make.NewCounterVec(prometheus.CounterOpts{Name: "snapup_worker_entries_total", Help: "What became of stream entries."}, []string{"result"})
+// ObserveStoring registers the worker's metrics, and returns the observer that feeds them.
+func (r Registry) ObserveStoring() ingest.Observer {
+	entries := r.Counters("snapup_worker_entries_total", "What became of stream entries.", "result")
 	stored, duplicate := entries.WithLabelValues("stored"), entries.WithLabelValues("duplicate")
 	refused, dead := entries.WithLabelValues("refused"), entries.WithLabelValues("dead")
-	sizes := r.histogram("snapup_worker_batch_size", "Entries that shared one transaction.", 1, 2, 15)
-	times := r.histogram("snapup_worker_batch_seconds", "Time taken to store a batch.", 0.001, 2, 15)
-	return func(tally order.Tally, took time.Duration) {
+	sizes := r.Histogram("snapup_worker_batch_size", "Entries that shared one transaction.", 1, 15)
+	times := r.Histogram("snapup_worker_batch_seconds", "Time taken to store a batch.", 0.001, 15)
+	return func(tally ingest.Tally, took time.Duration) {
 		stored.Add(float64(tally.Stored))
 		duplicate.Add(float64(tally.Duplicate))
 		refused.Add(float64(tally.Refused))

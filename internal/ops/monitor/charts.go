@@ -1,3 +1,4 @@
+// Package monitor watches a running system: each sale's last minutes, and whether Redis's settings are still safe.
 package monitor
 
 import (
@@ -10,15 +11,20 @@ import (
 	"github.com/maypok86/otter/v2"
 	"github.com/redis/go-redis/v9"
 
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order/ingest"
+	"snapup/internal/commerce/purchase"
 	"snapup/internal/commerce/sale"
+	"snapup/internal/platform/ident"
+	"snapup/internal/platform/localcache"
 )
 
 const (
 	chartSeconds = 120
-	// chartDelay gives every instance time to write a second before it is shown.
+	// A chart ends chartDelay ago, so that every API has had time to record its last second.
 	chartDelay = 1250 * time.Millisecond
-	// chartFor bounds what any number of watchers cost Redis.
-	chartFor       = 500 * time.Millisecond
+	// A chart is cached for chartLifetime, which bounds what any number of watchers cost Redis.
+	chartLifetime  = 500 * time.Millisecond
 	chartTimeout   = time.Second
 	chartCacheSize = 1000
 
@@ -27,11 +33,12 @@ const (
 	fieldDelay   = "delay"
 )
 
-// A series is a hash for each minute, whose fields are a second and a name.
+// series names the figures of one sale or stream in Redis. It has a hash for each minute, with a field for each second
+// and figure.
 type series string
 
-func saleSeries(id int64) series      { return series("live:sale:" + strconv.FormatInt(id, 10)) }
-func streamSeries(name string) series { return series("live:" + name) }
+func saleSeries(id ident.Voucher) series        { return series("live:sale:" + id.String()) }
+func streamSeries(name inventory.Stream) series { return series("live:" + name) }
 
 func (s series) key(second int64) string { return fmt.Sprintf("%s:%d", s, second/60) }
 
@@ -60,67 +67,73 @@ type Outcomes struct {
 	Other         int64 `json:"other"`
 }
 
-func (o *Outcomes) add(outcome sale.Outcome, count int64) {
+func (o *Outcomes) add(outcome purchase.Outcome, count int64) {
 	switch outcome {
-	case sale.Won:
+	case purchase.Won:
 		o.Won += count
-	case sale.SoldOut:
+	case purchase.SoldOut:
 		o.SoldOut += count
-	case sale.AlreadyBought:
+	case purchase.AlreadyBought:
 		o.AlreadyBought += count
-	case sale.Busy:
+	case purchase.Busy:
 		o.Busy += count
 	default:
 		o.Other += count
 	}
 }
 
-// Charts adds this instance's answers to those of the others in Redis, and reads the sum back.
+// Charts adds this API's answers to those of the others in Redis, second by second, and reads the sums back.
 type Charts struct {
-	sales *sale.Service
-	// orders holds the streams; store holds the series, which may be lost.
-	orders, store redis.UniversalClient
+	directory *sale.Directory
+	live      *sale.LiveCache
+	pipeline  *ingest.Pipeline
+	// seriesRedis may be the caches' Redis, because losing the series does no harm.
+	seriesRedis redis.UniversalClient
 	// tallies maps a voucher id to its *tally.
 	tallies sync.Map
-	drawn   *otter.Cache[int64, Chart]
+	cache   localcache.Cache[ident.Voucher, Chart]
 }
 
-// NewCharts makes the charts. Run must follow.
-func NewCharts(sales *sale.Service, orders, store redis.UniversalClient) *Charts {
-	return &Charts{sales: sales, orders: orders, store: store, drawn: otter.Must(&otter.Options[int64, Chart]{
-		MaximumSize: chartCacheSize, ExpiryCalculator: otter.ExpiryWriting[int64, Chart](chartFor), Logger: &otter.NoopLogger{},
-	})}
+// NewCharts makes the charts. Run and Close must follow.
+func NewCharts(
+	directory *sale.Directory, live *sale.LiveCache, pipeline *ingest.Pipeline, seriesRedis redis.UniversalClient,
+) *Charts {
+	cache := localcache.Expiring[ident.Voucher, Chart](chartCacheSize, chartLifetime)
+	return &Charts{directory: directory, live: live, pipeline: pipeline, seriesRedis: seriesRedis, cache: cache}
 }
 
-// Close ends the cache's upkeep.
-func (c *Charts) Close() { c.drawn.StopAllGoroutines() }
+// Close stops the cache's clean-up.
+func (c *Charts) Close() { c.cache.StopAllGoroutines() }
 
-// Of returns a sale's chart, which its callers share.
+// Of returns a sale's chart. Callers share it, and must not change it.
 func (c *Charts) Of(ctx context.Context, watched sale.Sale) (Chart, error) {
-	return c.drawn.Get(ctx, watched.ID, otter.LoaderFunc[int64, Chart](func(ctx context.Context, _ int64) (Chart, error) {
+	draw := func(ctx context.Context, _ ident.Voucher) (Chart, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), chartTimeout)
 		defer cancel()
 		return c.draw(ctx, watched)
-	}))
+	}
+	return c.cache.Get(ctx, watched.ID, otter.LoaderFunc[ident.Voucher, Chart](draw))
 }
 
 func (c *Charts) draw(ctx context.Context, watched sale.Sale) (Chart, error) {
 	c.tallyOf(watched.ID).watched.Store(true)
 	last := time.Now().Add(-chartDelay).Unix()
 	first := last - chartSeconds + 1
-	values, err := c.read(ctx, first, saleSeries(watched.ID), streamSeries(string(watched.Stream)))
+	values, err := c.read(ctx, first, saleSeries(watched.ID), streamSeries(watched.Stream))
 	if err != nil {
 		return Chart{}, err
 	}
-	live, err := c.sales.LiveOne(ctx, watched.ID)
+	live, err := c.live.Get(ctx, watched.ID)
 	if err != nil {
 		return Chart{}, err
 	}
 	points := make([]Point, chartSeconds)
 	for i := range points {
 		second := first + int64(i)
-		points[i] = Point{Time: second, Backlog: values[field(second, fieldBacklog)], DelayMs: values[field(second, fieldDelay)]}
-		for outcome := range sale.Outcomes {
+		points[i] = Point{
+			Time: second, Backlog: values[field(second, fieldBacklog)], DelayMs: values[field(second, fieldDelay)],
+		}
+		for outcome := range purchase.OutcomeCount {
 			points[i].Outcomes.add(outcome, values[field(second, outcome.String())])
 		}
 	}
@@ -130,7 +143,7 @@ func (c *Charts) draw(ctx context.Context, watched sale.Sale) (Chart, error) {
 
 // read returns the fields of every minute from a second until now.
 func (c *Charts) read(ctx context.Context, from int64, all ...series) (map[string]int64, error) {
-	minutes, err := c.store.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+	minutes, err := c.seriesRedis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
 		for _, s := range all {
 			for minute := from / 60; minute <= time.Now().Unix()/60; minute++ {
 				pipe.HGetAll(ctx, s.key(minute*60))
@@ -147,12 +160,13 @@ func (c *Charts) read(ctx context.Context, from int64, all ...series) (map[strin
 	return values, err
 }
 
-// fillStock carries the stock over the seconds in which nobody bought or watched, when it is not recorded.
-func fillStock(points []Point, values map[string]int64, now int64) {
-	stock := now
+// fillStock sets each point's stock. It is recorded only for the seconds in which someone bought or watched. The other
+// seconds repeat the last recorded stock, and those before the first record get the stock that it started from.
+func fillStock(points []Point, values map[string]int64, stockNow int64) {
+	stock := stockNow
 	for second := points[0].Time; second <= time.Now().Unix(); second++ {
 		if first, recorded := values[field(second, fieldStock)]; recorded {
-			stock = first + values[field(second, sale.Won.String())]
+			stock = first + values[field(second, purchase.Won.String())]
 			break
 		}
 	}

@@ -9,17 +9,20 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/account"
-	"snapup/internal/commerce/order"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order/ingest"
 	"snapup/internal/ops/monitor"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func liveRoute(voucherID int64) string { return fmt.Sprintf("GET /admin/sales/%d/live", voucherID) }
+func liveRoute(voucherID ident.Voucher) string {
+	return fmt.Sprintf("GET /admin/sales/%d/live", voucherID)
+}
 
 func sum(chart monitor.Chart) (all monitor.Outcomes) {
 	for _, p := range chart.Points {
@@ -97,20 +100,20 @@ func TestThePipelineShowsWhatIsStuckAndReplaysIt(t *testing.T) {
 	stack := apptest.New(t)
 	api, ctx := stack.StartAPI(), t.Context()
 	admin, voucherID := stack.Person(account.Admin), stack.Sale(api, 10)
-	state := func() monitor.PipelineState {
-		return apptest.Data[monitor.PipelineState](api.Call(admin, "GET /admin/pipeline", nil))
+	state := func() ingest.PipelineState {
+		return apptest.Data[ingest.PipelineState](api.Call(admin, "GET /admin/pipeline", nil))
 	}
-	replay := func(what string, dryRun bool) order.Replay {
-		return apptest.Data[order.Replay](api.Call(admin, "POST /admin/pipeline/replay", apptest.Fields{"what": what, "dryRun": dryRun}))
+	replay := func(what string, dryRun bool) ingest.Replay {
+		return apptest.Data[ingest.Replay](api.Call(admin, "POST /admin/pipeline/replay", apptest.Fields{"what": what, "dryRun": dryRun}))
 	}
 
 	apptest.Crowd(voucherID, stack.Buyers(3), api)
-	apptest.Must(t, stack.Redis.XAdd(ctx, &redis.XAddArgs{Stream: sale.FirstStream, Values: []any{"id", "x", "userId", 5, "voucherId", voucherID}}).Err())
+	apptest.Must(t, stack.Redis.XAdd(ctx, &redis.XAddArgs{Stream: inventory.FirstStream, Values: []any{"id", "x", "userId", 5, "voucherId", voucherID}}).Err())
 	testkit.Eventually(t, "unread orders have an age", func() bool { s := state().Streams[0]; return s.Backlog == 4 && s.OldestAgeMs > 0 })
 
-	_ = stack.Redis.XGroupCreate(ctx, sale.FirstStream, sale.Group, "0").Err() // it may exist
+	_ = stack.Redis.XGroupCreate(ctx, inventory.FirstStream, ingest.Group, "0").Err() // it may exist
 	apptest.Must(t, stack.Redis.XReadGroup(ctx, &redis.XReadGroupArgs{
-		Group: sale.Group, Consumer: "stuck", Streams: []string{sale.FirstStream, ">"}, Block: -1,
+		Group: ingest.Group, Consumer: "stuck", Streams: []string{inventory.FirstStream, ">"}, Block: -1,
 	}).Err())
 	if s := state().Streams[0]; s.Pending != 4 || s.OldestAgeMs == 0 || len(s.Workers) != 1 || s.Workers[0].Name != "stuck" || s.Workers[0].Pending != 4 {
 		t.Fatalf("with a stuck worker: %+v", s)

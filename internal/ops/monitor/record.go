@@ -11,27 +11,29 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
-	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/purchase"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/loop"
 )
 
 const (
 	// seriesLife keeps a minute for as long as a chart shows any of it.
 	seriesLife = 4 * time.Minute
-	// forgetAfter is the quiet seconds after which a sale's tally is dropped.
-	forgetAfter = 60
+	// A sale's tally is dropped after this many seconds without a buyer or a watcher.
+	maxQuietSeconds = 60
 )
 
 // tally is what happened to a sale on this instance since the last recording.
 type tally struct {
-	answers [sale.Outcomes]atomic.Int64
+	answers [purchase.OutcomeCount]atomic.Int64
 	watched atomic.Bool
-	// quietSeconds belongs to the recording goroutine.
+	// quietSeconds is used only by the goroutine of Run.
 	quietSeconds int
 }
 
-// Count is a sale.Observer's Answered. It takes no lock, and allocates only at a sale's first answer.
-func (c *Charts) Count(voucherID int64, answers sale.Answers) {
+// Count adds answers to a sale's present second. Buyers wait for it, so it takes no lock, and it allocates only at the
+// sale's first answer.
+func (c *Charts) Count(voucherID ident.Voucher, answers purchase.Answers) {
 	if voucherID == 0 {
 		return
 	}
@@ -43,7 +45,7 @@ func (c *Charts) Count(voucherID int64, answers sale.Answers) {
 	}
 }
 
-func (c *Charts) tallyOf(voucherID int64) *tally {
+func (c *Charts) tallyOf(voucherID ident.Voucher) *tally {
 	found, ok := c.tallies.Load(voucherID)
 	if !ok {
 		found, _ = c.tallies.LoadOrStore(voucherID, new(tally))
@@ -51,19 +53,21 @@ func (c *Charts) tallyOf(voucherID int64) *tally {
 	return found.(*tally)
 }
 
-// Run records each second as it ends. One that Redis does not take is dropped, not added to the next.
+// Run writes each second's figures to Redis as the second ends. If Redis fails, that second is left out of the charts,
+// because adding it to the next would show a rush that never happened.
 func (c *Charts) Run(ctx context.Context, log zerolog.Logger) {
 	loop.Every(ctx, log, "recording the live view", 0, func(ctx context.Context) error {
 		began := time.Now().Truncate(time.Second)
 		loop.Sleep(ctx, time.Until(began.Add(time.Second)))
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), chartTimeout) // the last second too
+		// The second in which the API stops is written too.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), chartTimeout)
 		defer cancel()
 		return c.record(ctx, began.Unix())
 	})
 }
 
 func (c *Charts) record(ctx context.Context, second int64) error {
-	pipe := c.store.Pipeline()
+	pipe := c.seriesRedis.Pipeline()
 	err := errors.Join(c.recordSales(ctx, pipe, second), c.recordStreams(ctx, pipe, second))
 	_, unwritten := pipe.Exec(ctx)
 	return errors.Join(err, unwritten)
@@ -71,10 +75,10 @@ func (c *Charts) record(ctx context.Context, second int64) error {
 
 func (c *Charts) recordSales(ctx context.Context, pipe redis.Pipeliner, second int64) error {
 	active := c.takeTallies()
-	live, err := c.sales.Live(ctx, slices.Collect(maps.Keys(active))...)
+	live, err := c.live.GetMany(ctx, slices.Collect(maps.Keys(active)))
 	for id, answers := range active {
 		key := saleSeries(id).key(second)
-		for outcome := range sale.Outcomes {
+		for outcome := range purchase.OutcomeCount {
 			if answers[outcome] > 0 {
 				pipe.HIncrBy(ctx, key, field(second, outcome.String()), answers[outcome])
 			}
@@ -87,18 +91,22 @@ func (c *Charts) recordSales(ctx context.Context, pipe redis.Pipeliner, second i
 	return err
 }
 
-// takeTallies empties the tallies of the sales that were answered or watched.
-func (c *Charts) takeTallies() map[int64]sale.Answers {
-	active := map[int64]sale.Answers{}
+// takeTallies returns the answers since the last call, for each sale that had a buyer or a watcher.
+func (c *Charts) takeTallies() map[ident.Voucher]purchase.Answers {
+	active := map[ident.Voucher]purchase.Answers{}
 	for id, value := range c.tallies.Range {
 		t := value.(*tally)
-		var answers sale.Answers
+		var answers purchase.Answers
 		for outcome := range answers {
 			answers[outcome] = t.answers[outcome].Swap(0)
 		}
-		if t.watched.Swap(false) || answers != (sale.Answers{}) {
-			active[id.(int64)], t.quietSeconds = answers, 0
-		} else if t.quietSeconds++; t.quietSeconds > forgetAfter {
+		if t.watched.Swap(false) || answers != (purchase.Answers{}) {
+			active[id.(ident.Voucher)] = answers
+			t.quietSeconds = 0
+			continue
+		}
+		t.quietSeconds++
+		if t.quietSeconds > maxQuietSeconds {
 			c.tallies.Delete(id)
 		}
 	}
@@ -107,12 +115,13 @@ func (c *Charts) takeTallies() map[int64]sale.Answers {
 
 // recordStreams writes nothing for an empty stream, so an idle system leaves Redis's disk alone.
 func (c *Charts) recordStreams(ctx context.Context, pipe redis.Pipeliner, second int64) error {
-	for name := range c.sales.Remembered() {
-		s, err := survey(ctx, c.orders, name)
+	for _, name := range c.directory.Streams() {
+		s, err := c.pipeline.StreamState(ctx, name)
 		if err != nil {
 			return err
 		}
-		if key := streamSeries(name).key(second); s.Backlog > 0 {
+		if s.Backlog > 0 {
+			key := streamSeries(name).key(second)
 			pipe.HSet(ctx, key, field(second, fieldBacklog), s.Backlog, field(second, fieldDelay), s.OldestAgeMs)
 			pipe.Expire(ctx, key, seriesLife)
 		}

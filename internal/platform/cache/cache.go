@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
+
+	"snapup/internal/platform/localcache"
 )
 
 const (
@@ -51,7 +53,7 @@ type Options[K comparable, V any] struct {
 type Cache[K comparable, V any] struct {
 	hub     *Hub
 	options Options[K, V]
-	memory  *otter.Cache[K, *entry[V]]
+	memory  localcache.Cache[K, *entry[V]]
 
 	mu      sync.Mutex
 	fetches map[K]*fetch[K, V]
@@ -70,7 +72,7 @@ func New[K comparable, V any](hub *Hub, options Options[K, V]) *Cache[K, V] {
 	return &Cache[K, V]{
 		hub: hub, options: options, fetches: map[K]*fetch[K, V]{},
 		// Expired entries stay until they are pushed out, as a last resort while MySQL is down.
-		memory: otter.Must(&otter.Options[K, *entry[V]]{MaximumSize: cmp.Or(options.MaxEntries, defaultMaxEntries)}),
+		memory: localcache.New(otter.Options[K, *entry[V]]{MaximumSize: cmp.Or(options.MaxEntries, defaultMaxEntries)}),
 	}
 }
 

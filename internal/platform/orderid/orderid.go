@@ -9,19 +9,20 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"snapup/internal/platform/ident"
 	"snapup/lua"
 )
 
 const (
-	// BlockBits low bits number the ids of one block, which belongs to one Generator.
-	// The 16 bits above them are the tick of the second at which the block was taken.
-	BlockBits = 16
+	// The low blockBits bits of an id number it within its block, which belongs to one Generator.
+	// The 16 bits above them tell at which tick of its second the block was taken.
+	blockBits = 16
 	// MaxTake is the most ids that one call may take.
-	MaxTake = 1 << BlockBits
-	// BlockLife bounds how much older than its order an id's time is.
+	MaxTake = 1 << blockBits
+	// BlockLife is how long a block is used. An id's time is therefore at most this much earlier than its order.
 	BlockLife = 2 * time.Second
 
-	epochSeconds   = 1640995200
+	secondsTo2022  = 1640995200
 	ticksPerSecond = 62_500 // as in lua/orderid_block.lua
 )
 
@@ -43,7 +44,7 @@ const CounterKey = "icr:order"
 func New(client redis.Scripter) *Generator { return &Generator{redis: client} }
 
 // Take returns the first of count consecutive ids.
-func (g *Generator) Take(ctx context.Context, count int) (int64, error) {
+func (g *Generator) Take(ctx context.Context, count int) (ident.Order, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.next+int64(count) > g.end || time.Since(g.taken) > BlockLife {
@@ -51,16 +52,21 @@ func (g *Generator) Take(ctx context.Context, count int) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		g.next = (tick/ticksPerSecond-epochSeconds)<<32 | tick%ticksPerSecond<<BlockBits
-		g.end, g.taken = g.next+MaxTake, time.Now()
+		second, tickOfSecond := tick/ticksPerSecond-secondsTo2022, tick%ticksPerSecond
+		g.next = second<<32 | tickOfSecond<<blockBits
+		g.end = g.next + MaxTake
+		g.taken = time.Now()
 	}
 	first := g.next
 	g.next += int64(count)
-	return first, nil
+	return ident.Order(first), nil
 }
 
-// Time is the second in which id's block was taken.
-func Time(id int64) time.Time { return time.Unix(id>>32+epochSeconds, 0) }
+// Block returns a number that two ids share exactly if they come from the same block.
+func Block(id ident.Order) int64 { return int64(id) >> blockBits }
+
+// Time is the second in which an id's block was taken.
+func Time(id ident.Order) time.Time { return time.Unix(int64(id)>>32+secondsTo2022, 0) }
 
 // First is the lowest id of the second t.
-func First(t time.Time) int64 { return (t.Unix() - epochSeconds) << 32 }
+func First(t time.Time) ident.Order { return ident.Order(t.Unix()-secondsTo2022) << 32 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/orderid"
 	"snapup/internal/platform/redisx"
 	"snapup/internal/testing/testkit"
@@ -20,7 +21,7 @@ func TestIDsAreUniqueWhateverHappensToTheCounter(t *testing.T) {
 	}
 	defer client.Close()
 	var mu sync.Mutex
-	var taken [][2]int64
+	var taken [][2]ident.Order
 	takeOnThreeInstances := func() {
 		var instances sync.WaitGroup
 		for range 3 {
@@ -32,7 +33,7 @@ func TestIDsAreUniqueWhateverHappensToTheCounter(t *testing.T) {
 						t.Errorf("took %d, %v", first, err)
 					}
 					mu.Lock()
-					taken = append(taken, [2]int64{first, first + int64(count)})
+					taken = append(taken, [2]ident.Order{first, first + ident.Order(count)})
 					mu.Unlock()
 				}
 			})
@@ -55,7 +56,7 @@ func TestIDsAreUniqueWhateverHappensToTheCounter(t *testing.T) {
 	takeOnThreeInstances()
 	takeOnThreeInstances()
 
-	slices.SortFunc(taken, func(a, b [2]int64) int { return slices.Compare(a[:], b[:]) })
+	slices.SortFunc(taken, func(a, b [2]ident.Order) int { return slices.Compare(a[:], b[:]) })
 	for i := 1; i < len(taken); i++ {
 		if taken[i][0] < taken[i-1][1] {
 			t.Fatalf("the ids %v overlap %v", taken[i], taken[i-1])

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
 	"snapup/internal/platform/fault"
 	"snapup/internal/reviews/shop"
 	"snapup/internal/testing/apptest"
@@ -81,7 +81,7 @@ func TestCachesOnTheirOwnRedisExpireAndMayBeLost(t *testing.T) {
 	t.Parallel()
 	stack, cacheServer := apptest.New(t), testkit.Redis(t)
 	id := stack.Shop()
-	w := town{Stack: stack, t: t, api: stack.StartAPI(func(s *app.APISettings) { s.CacheRedisURL = cacheServer.URL() })}
+	w := town{Stack: stack, t: t, api: stack.StartAPI(func(s *apiapp.Settings) { s.CacheRedisURL = cacheServer.URL() })}
 	const nearby = "/shop/of/type?typeId=1&x=120.15&y=30.33"
 	client := cacheServer.Client()
 	defer func() { _ = client.Close() }()

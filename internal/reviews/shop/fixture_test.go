@@ -12,7 +12,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"snapup/internal/account"
-	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
 	"snapup/internal/reviews/shop"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
@@ -74,7 +74,7 @@ func (w town) expect(path string, want ...int64) {
 type queries struct{ rows, others atomic.Int64 }
 
 // counted is an edit for StartAPI.
-func (q *queries) counted(settings *app.APISettings) {
+func (q *queries) counted(settings *apiapp.Settings) {
 	config, _ := mysql.ParseDSN(settings.MySQLDSN)
 	network := config.Net
 	config.Net = fmt.Sprintf("counted%p", q)

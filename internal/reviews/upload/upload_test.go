@@ -17,7 +17,7 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	"snapup/internal/account"
-	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
 	"snapup/internal/httpapi"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
@@ -36,10 +36,10 @@ type site struct {
 	dir   string
 }
 
-func start(t *testing.T, edits ...func(*app.APISettings)) site {
+func start(t *testing.T, edits ...func(*apiapp.Settings)) site {
 	t.Parallel()
 	stack, dir := apptest.New(t), filepath.Join(t.TempDir(), "imgs")
-	api := stack.StartAPI(append(edits, func(s *app.APISettings) { s.Uploads.Dir = dir })...)
+	api := stack.StartAPI(append(edits, func(s *apiapp.Settings) { s.Uploads.Dir = dir })...)
 	return site{api, t, stack, stack.Person(account.Shopper), dir}
 }
 
@@ -121,7 +121,7 @@ func TestAPictureInABucket(t *testing.T) {
 		s3.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	site := start(t, func(s *app.APISettings) {
+	site := start(t, func(s *apiapp.Settings) {
 		s.Uploads.S3URL, s.Uploads.S3Bucket = server.URL, "pictures"
 		s.Uploads.S3AccessKey, s.Uploads.S3SecretKey =
 			"test-id", "test-key"
@@ -175,7 +175,7 @@ func TestOtherFilesAreServedOnlyIfPicturesAndNeverDeleted(t *testing.T) {
 }
 
 func TestUploadsAreLimitedPerUser(t *testing.T) {
-	site := start(t, func(s *app.APISettings) { s.Uploads.PerHour = 1 })
+	site := start(t, func(s *apiapp.Settings) { s.Uploads.PerHour = 1 })
 	content := photo(t, quadrants(8, 8), 1)
 	site.send(site.owner, "file", content).OK()
 	site.send(site.owner, "file", content).Refused(fault.RateLimited)

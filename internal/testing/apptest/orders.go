@@ -4,29 +4,31 @@ import (
 	"fmt"
 	"strings"
 
-	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/order"
 	"snapup/internal/commerce/payment"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/testkit"
 )
 
 // Dev is an edit for StartAPI that turns on the demo checkout and the rest of `snapup dev`.
-func Dev(settings *app.APISettings) { settings.Dev = true }
+func Dev(settings *apiapp.Settings) { settings.Dev = true }
 
 // Win buys a unit, and ends the test if it gets none.
-func (c *Client) Win(who Person, voucherID int64) int64 {
+func (c *Client) Win(who Person, voucherID ident.Voucher) ident.Order {
 	c.t.Helper()
 	return c.BuyPatiently(who, voucherID).OK().OrderID()
 }
 
 // Order reads an order as its buyer.
-func (c *Client) Order(who Person, id int64) order.Order {
+func (c *Client) Order(who Person, id ident.Order) order.Order {
 	c.t.Helper()
 	return Data[order.Order](c.Call(who, fmt.Sprintf("GET /voucher-order/%d", id), nil))
 }
 
 // AwaitState waits until an order is in a state.
-func (c *Client) AwaitState(who Person, id int64, state order.State) (found order.Order) {
+func (c *Client) AwaitState(who Person, id ident.Order, state inventory.OrderState) (found order.Order) {
 	c.t.Helper()
 	testkit.Eventually(c.t, "the order is "+state.String(), func() bool {
 		found = c.Order(who, id)
@@ -36,13 +38,13 @@ func (c *Client) AwaitState(who Person, id int64, state order.State) (found orde
 }
 
 // AsBuyer does "cancel", "pay" or "refund" to one's own order.
-func (c *Client) AsBuyer(who Person, action string, id int64) Answer {
+func (c *Client) AsBuyer(who Person, action string, id ident.Order) Answer {
 	c.t.Helper()
 	return c.Call(who, fmt.Sprintf("POST /voucher-order/%d/%s", id, action), nil)
 }
 
 // AsStaff does "mark-paid", "cancel", "refund" or "undo-redeem" to an order.
-func (c *Client) AsStaff(who Person, action string, id int64) Answer {
+func (c *Client) AsStaff(who Person, action string, id ident.Order) Answer {
 	c.t.Helper()
 	return c.Call(who, fmt.Sprintf("POST /admin/orders/%d/%s", id, action), nil)
 }
@@ -54,19 +56,19 @@ func (c *Client) Redeem(who Person, code string) Answer {
 }
 
 // DemoCheckout starts to pay, and returns the path of the demo checkout's routes.
-func (c *Client) DemoCheckout(who Person, id int64) string {
+func (c *Client) DemoCheckout(who Person, id ident.Order) string {
 	c.t.Helper()
 	return strings.Replace(Data[payment.Started](c.AsBuyer(who, "pay", id)).URL, "/#/checkout/", "/payment/demo/", 1)
 }
 
 // PayDemo pays through the demo checkout.
-func (c *Client) PayDemo(who Person, id int64) order.Order {
+func (c *Client) PayDemo(who Person, id ident.Order) order.Order {
 	c.t.Helper()
 	return Data[order.Order](c.Call(who, "POST "+c.DemoCheckout(who, id), nil))
 }
 
 // Lapse moves an order's deadline into the past.
-func (s *Stack) Lapse(orderID int64) {
+func (s *Stack) Lapse(orderID ident.Order) {
 	s.t.Helper()
 	s.Exec(`UPDATE tb_order_deadline SET pay_by = NOW(3) - INTERVAL 1 SECOND WHERE order_id = ?`, orderID)
 }

@@ -4,13 +4,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"snapup/internal/account"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/sale"
+	"snapup/internal/ops/audit"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/testkit"
 )
 
@@ -30,19 +34,19 @@ func SaleBody(shopID int64, stock int, more ...Fields) Fields {
 }
 
 // Sale creates an open sale in a new shop, unless more names one.
-func (s *Stack) Sale(api *API, stock int, more ...Fields) int64 {
+func (s *Stack) Sale(api *API, stock int, more ...Fields) ident.Voucher {
 	s.t.Helper()
-	return Data[int64](api.Call(s.Person(account.Admin), "POST /voucher/seckill", SaleBody(s.Shop(), stock, more...)))
+	return Data[ident.Voucher](api.Call(s.Person(account.Admin), "POST /voucher/seckill", SaleBody(s.Shop(), stock, more...)))
 }
 
 // Buy tries once.
-func (c *Client) Buy(who Person, voucherID int64) Answer {
+func (c *Client) Buy(who Person, voucherID ident.Voucher) Answer {
 	c.t.Helper()
 	return c.Call(who, fmt.Sprintf("POST /voucher-order/seckill/%d", voucherID), nil)
 }
 
 // BuyPatiently asks again, as a client should, until the answer is final or half a minute has passed.
-func (c *Client) BuyPatiently(who Person, voucherID int64) Answer {
+func (c *Client) BuyPatiently(who Person, voucherID ident.Voucher) Answer {
 	c.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
 		answer := c.Buy(who, voucherID)
@@ -53,15 +57,15 @@ func (c *Client) BuyPatiently(who Person, voucherID int64) Answer {
 }
 
 // OrderID is the order that a purchase's answer names, whether new or held already, or 0.
-func (a Answer) OrderID() int64 {
+func (a Answer) OrderID() ident.Order {
 	var text string
 	_ = json.Unmarshal(a.Data, &text)
 	id, _ := strconv.ParseInt(text, 10, 64)
-	return id
+	return ident.Order(id)
 }
 
 // Crowd has each buyer buy patiently, many at a time, spread over the APIs. The answers are in the buyers' order.
-func Crowd(voucherID int64, buyers []Person, apis ...*API) []Answer {
+func Crowd(voucherID ident.Voucher, buyers []Person, apis ...*API) []Answer {
 	const atOnce = 200
 	answers := make([]Answer, len(buyers))
 	var crowd sync.WaitGroup
@@ -80,18 +84,43 @@ func Crowd(voucherID int64, buyers []Person, apis ...*API) []Answer {
 func (s *Stack) AwaitStored() {
 	s.t.Helper()
 	testkit.Eventually(s.t, "the stream is drained", func() bool {
-		length, err := s.Redis.XLen(s.t.Context(), sale.FirstStream).Result()
+		length, err := s.Redis.XLen(s.t.Context(), inventory.FirstStream).Result()
 		return err == nil && length == 0
 	})
 }
 
 // Audit fails the test unless the stores agree on a sale.
-func (s *Stack) Audit(voucherID int64) sale.Verdict {
+func (s *Stack) Audit(voucherID ident.Voucher) audit.SaleReport {
 	s.t.Helper()
-	verdict, err := sale.Auditor{DB: s.DB, Redis: s.Redis}.Audit(s.t.Context(), voucherID)
+	report, err := audit.Auditor{DB: s.DB, Redis: s.Redis}.AuditSale(s.t.Context(), voucherID)
 	Must(s.t, err)
-	if !verdict.OK {
-		s.t.Fatalf("the audit failed: %+v", verdict)
+	if !report.OK {
+		s.t.Fatalf("the audit failed: %+v", report)
 	}
-	return verdict
+	return report
+}
+
+// Told lists, in order of id, the orders that these answers told their buyers they have.
+func Told(answers ...[]Answer) (ids []ident.Order) {
+	for _, answer := range slices.Concat(answers...) {
+		if id := answer.OrderID(); id != 0 {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// LiveOrders lists, in order of id, the orders of a sale that are live in MySQL.
+func (s *Stack) LiveOrders(voucherID ident.Voucher) (ids []ident.Order) {
+	s.t.Helper()
+	const query = `SELECT id FROM tb_voucher_order WHERE voucher_id = ? AND live = 1 ORDER BY id`
+	Must(s.t, s.DB.SelectContext(s.t.Context(), &ids, query, voucherID))
+	return ids
+}
+
+// Watch reads a sale as its page does.
+func (c *Client) Watch(voucherID ident.Voucher) sale.Live {
+	c.t.Helper()
+	return Data[sale.Live](c.Call(Nobody, fmt.Sprintf("GET /voucher/seckill/%d", voucherID), nil))
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
+	"snapup/internal/app/workerapp"
 	"snapup/internal/dev/localstack"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/mysqlx"
@@ -44,14 +46,14 @@ func On(t testing.TB, settings config.Stores) *Stack {
 }
 
 // StartAPI runs an API with default settings, as changed by edits, until Stop or the end of the test.
-func (s *Stack) StartAPI(edits ...func(*app.APISettings)) *API {
+func (s *Stack) StartAPI(edits ...func(*apiapp.Settings)) *API {
 	s.t.Helper()
-	settings := config.Defaults[app.APISettings]()
+	settings := config.Defaults[apiapp.Settings]()
 	settings.Stores, settings.Listen = s.Settings, "127.0.0.1:0"
 	for _, edit := range edits {
 		edit(&settings)
 	}
-	instance, err := app.NewAPI(s.t.Context(), settings, s.Log())
+	instance, err := apiapp.New(s.t.Context(), settings, s.Log())
 	Must(s.t, err)
 	stop := s.run(instance.Run)
 	client := NewClient(s.t, "http://"+instance.Addr)
@@ -62,13 +64,13 @@ func (s *Stack) StartAPI(edits ...func(*app.APISettings)) *API {
 }
 
 // StartWorker runs an order worker until stop is called or the test ends.
-func (s *Stack) StartWorker(edits ...func(*app.WorkerSettings)) (stop func()) {
-	settings := config.Defaults[app.WorkerSettings]()
+func (s *Stack) StartWorker(edits ...func(*workerapp.Settings)) (stop func()) {
+	settings := config.Defaults[workerapp.Settings]()
 	settings.Stores = s.Settings
 	for _, edit := range edits {
 		edit(&settings)
 	}
-	return s.run(func(ctx context.Context) error { return app.RunWorker(ctx, settings, s.Log()) })
+	return s.run(func(ctx context.Context) error { return workerapp.Run(ctx, settings, s.Log()) })
 }
 
 // Log writes to the test's log.
@@ -110,7 +112,7 @@ func (s *Stack) Number(query string, args ...any) int64 {
 
 // API is a running instance, and a client of it.
 type API struct {
-	*app.API
+	*apiapp.API
 	*Client
 	Stop func()
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/app"
+	"snapup/internal/app/apiapp"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
 	"snapup/internal/platform/ident"
@@ -30,8 +30,9 @@ const format1Dir = "testdata/1"
 // format1 is contents.json, and an API that runs on the loaded stores.
 type format1 struct {
 	MadeAt                  time.Time
-	Shop, Sale, SoldOutSale int64
-	Voucher                 int64
+	Shop                    int64
+	Sale, SoldOutSale       ident.Voucher
+	Voucher                 ident.Voucher
 	Post, UndeliveredPost   int64
 	RefusedOrder, DeadOrder string
 	RedeemCode, Password    string
@@ -104,7 +105,7 @@ func openFormat1(t *testing.T, redisKeptRunning bool) *format1 {
 
 	f.stack = apptest.On(t, config.Stores{RedisURL: server.URL(), MySQLDSN: dsn})
 	// The demo checkout, which took one of the payments, exists only in development mode.
-	f.api = f.stack.StartAPI(apptest.Dev, func(settings *app.APISettings) { settings.Uploads.Dir = uploads })
+	f.api = f.stack.StartAPI(apptest.Dev, func(settings *apiapp.Settings) { settings.Uploads.Dir = uploads })
 	return f
 }
 
@@ -255,7 +256,7 @@ func (f *format1) checkPosts() {
 
 type order struct {
 	ID, State, Reason string
-	VoucherID         int64
+	VoucherID         ident.Voucher
 }
 
 func (f *format1) orderOf(who string) apptest.Answer {
@@ -298,7 +299,7 @@ type place struct {
 	Place int
 }
 
-func (f *format1) stockOf(sale int64) apptest.Answer {
+func (f *format1) stockOf(sale ident.Voucher) apptest.Answer {
 	return f.call("merchant", "GET /voucher/seckill/%d/stock", sale)
 }
 
@@ -316,7 +317,7 @@ func (f *format1) checkSales(queued int) {
 }
 
 func (f *format1) checkAudits() {
-	for _, sale := range []int64{f.Sale, f.SoldOutSale} {
+	for _, sale := range []ident.Voucher{f.Sale, f.SoldOutSale} {
 		answer := f.call("admin", "GET /voucher/seckill/%d/audit", sale)
 		if !apptest.Data[struct{ OK bool }](answer).OK {
 			f.t.Fatalf("the audit of sale %d failed: %s", sale, answer.Body)

@@ -10,11 +10,13 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"snapup/internal/app"
-	"snapup/internal/commerce/sale"
+	"snapup/internal/app/apiapp"
+	"snapup/internal/commerce/inventory"
 	"snapup/internal/dev/localstack"
+	"snapup/internal/ops/audit"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/testing/apptest"
 	"snapup/internal/testing/testkit"
 )
@@ -29,7 +31,7 @@ type site struct {
 	nodes    []*localstack.Redis
 	masterOf func(ctx context.Context, key string) (*localstack.Redis, error)
 	// sales has one sale on each stream.
-	sales []int64
+	sales []ident.Voucher
 }
 
 var guarded = localstack.RedisSetOptions{TLS: true, ACLUser: true}
@@ -62,23 +64,23 @@ func onBoth(t *testing.T, test func(*testing.T, *site)) {
 // open starts the APIs, and a sale on each stream.
 func (s *site) open(minReplicas, units int) {
 	for range 2 {
-		s.apis = append(s.apis, s.StartAPI(func(settings *app.APISettings) {
-			settings.Sales.MinReplicas, settings.Codes.SMS = minReplicas, "log"
+		s.apis = append(s.apis, s.StartAPI(func(settings *apiapp.Settings) {
+			settings.Purchases.MinReplicas, settings.Codes.SMS = minReplicas, "log"
 		}))
 	}
-	streams, err := sale.Streams(s.t.Context(), s.DB)
+	streams, err := inventory.Streams(s.t.Context(), s.DB)
 	apptest.Must(s.t, err)
 	for range streams {
 		s.sales = append(s.sales, s.Sale(s.apis[0], units))
 	}
 }
 
-func (s *site) streamOf(saleID int64) (stream string) {
+func (s *site) streamOf(saleID ident.Voucher) (stream string) {
 	apptest.Must(s.t, s.DB.GetContext(s.t.Context(), &stream, `SELECT stream FROM tb_seckill_voucher WHERE voucher_id = ?`, saleID))
 	return stream
 }
 
-func (s *site) masterOfSale(saleID int64) *localstack.Redis {
+func (s *site) masterOfSale(saleID ident.Voucher) *localstack.Redis {
 	ctx, cancel := context.WithTimeout(s.t.Context(), time.Minute)
 	defer cancel()
 	master, err := s.masterOf(ctx, s.streamOf(saleID))
@@ -115,7 +117,7 @@ func (s *site) cutOff(master *localstack.Redis) (reconnect func()) {
 }
 
 // buyUntil has a buyer ask until the answer is one of codes, and fails if it is ever one that is final and not among them.
-func (s *site) buyUntil(api *apptest.API, who apptest.Person, saleID int64, codes ...fault.Code) (answer apptest.Answer) {
+func (s *site) buyUntil(api *apptest.API, who apptest.Person, saleID ident.Voucher, codes ...fault.Code) (answer apptest.Answer) {
 	s.t.Helper()
 	testkit.Eventually(s.t, fmt.Sprintf("the answer is one of %q", codes), func() bool {
 		answer = api.Buy(who, saleID)
@@ -128,9 +130,9 @@ func (s *site) buyUntil(api *apptest.API, who apptest.Person, saleID int64, code
 }
 
 // checkSoldOut fails unless the orders that buyers were told of are exactly the sale's live ones, and all its units.
-func (s *site) checkSoldOut(saleID int64, units int, answers []apptest.Answer) {
+func (s *site) checkSoldOut(saleID ident.Voucher, units int, answers []apptest.Answer) {
 	s.t.Helper()
-	var told, stored []int64
+	var told, stored []ident.Order
 	for _, answer := range answers {
 		if id := answer.OrderID(); id != 0 {
 			told = append(told, id)
@@ -148,7 +150,7 @@ func (s *site) checkSoldOut(saleID int64, units int, answers []apptest.Answer) {
 		return slices.Equal(stored, told)
 	})
 	testkit.Eventually(s.t, "the audit passes", func() bool {
-		verdict, err := sale.Auditor{DB: s.DB, Redis: s.Redis}.Audit(s.t.Context(), saleID)
+		verdict, err := audit.Auditor{DB: s.DB, Redis: s.Redis}.AuditSale(s.t.Context(), saleID)
 		return err == nil && verdict.OK
 	})
 }

@@ -1,0 +1,39 @@
+package apiapp
+
+import (
+	"context"
+
+	"snapup/internal/account"
+	"snapup/internal/account/sms"
+	"snapup/internal/account/stafflog"
+	"snapup/internal/httpapi"
+	"snapup/internal/platform/loop"
+	"snapup/internal/reviews/shop"
+)
+
+func (a *API) wireAccounts(_ context.Context, s *httpapi.Services) error {
+	s.Sessions = account.NewSessions(a.Redis)
+	s.Roles = account.NewRoles(a.DB)
+	a.tasks.OnClose(s.Roles.Close)
+	s.StaffLog = stafflog.Log{DB: a.DB}
+
+	sender, err := sms.New(a.settings.Codes, a.log)
+	if err != nil {
+		return err
+	}
+	if sender == nil && a.settings.Dev {
+		sender = sms.Log{Logger: a.log}
+	}
+	s.Accounts, err = account.New(account.Dependencies{
+		DB: a.DB, Redis: a.Redis, Sessions: s.Sessions, Roles: s.Roles, FindShops: shop.ExistingIDs,
+		Sender: sender, RevealCodes: a.settings.Dev,
+	}, a.settings.Logins)
+	if err != nil {
+		return err
+	}
+	s.CheckIns = account.NewCheckIns(a.DB, a.CacheRedis)
+	a.tasks.Add(func(ctx context.Context) {
+		loop.Every(ctx, a.log, "sweeping session lists", account.SweepInterval, s.Sessions.Sweep)
+	})
+	return nil
+}

@@ -1,0 +1,128 @@
+// Package apiapp wires the features together into the API.
+package apiapp
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"snapup/internal/app"
+	"snapup/internal/httpapi"
+	"snapup/internal/ops/courseimport"
+	"snapup/internal/ops/monitor"
+	"snapup/internal/platform/cache"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/httpserver"
+	"snapup/internal/platform/mysqlx"
+	"snapup/internal/platform/redisx"
+)
+
+// API is a running instance of cmd/api.
+type API struct {
+	app.Stores
+	*httpapi.Server
+	// Addr is where it listens.
+	Addr string
+
+	settings   Settings
+	log        zerolog.Logger
+	listener   net.Listener
+	stopping   atomic.Bool
+	tasks      app.Tasks
+	caches     *cache.Hub
+	durability *monitor.DurabilityWatch
+}
+
+// New checks Redis, migrates MySQL and takes the listening address. Run must follow.
+func New(ctx context.Context, settings Settings, log zerolog.Logger) (*API, error) {
+	stores, err := app.Reach(ctx, settings.Stores)
+	if err != nil {
+		return nil, err
+	}
+	a := &API{Stores: stores, settings: settings, log: log, caches: cache.NewHub(stores.CacheRedis, log)}
+	a.tasks.OnClose(stores.Close)
+	a.tasks.Add(a.caches.Run)
+	if err := a.prepare(ctx); err != nil {
+		a.tasks.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *API) prepare(ctx context.Context) (err error) {
+	if err := redisx.CheckDurability(ctx, a.Redis, a.settings.Durability); err != nil {
+		return err
+	}
+	if err := a.upgrade(ctx); err != nil {
+		return err
+	}
+	services := httpapi.Services{
+		Log:            a.log,
+		TrustedProxies: a.settings.TrustedProxies,
+		ChangesPerUser: a.settings.ChangesPerUser,
+		Ready:          a.ready,
+	}
+	// Each step fills in its feature's services, and may use those of the steps before it.
+	for _, wire := range []func(context.Context, *httpapi.Services) error{
+		a.wireAccounts,
+		a.wireReviews,
+		a.wireCommerce,
+		a.wireDemo,
+	} {
+		if err := wire(ctx, &services); err != nil {
+			return err
+		}
+	}
+	a.Server = httpapi.New(services)
+	a.listener, err = (&net.ListenConfig{}).Listen(ctx, "tcp", a.settings.Listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	a.Addr = a.listener.Addr().String()
+	return nil
+}
+
+// upgrade migrates the database. If that came from the course, it logs the rows which break one of Snapup's rules.
+func (a *API) upgrade(ctx context.Context) error {
+	if err := mysqlx.Migrate(ctx, a.settings.MySQLDSN); err != nil {
+		return err
+	}
+	db, err := mysqlx.OpenPatient(a.settings.MySQLDSN)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return courseimport.FinishUpgrade(ctx, db, a.log)
+}
+
+// Run serves until ctx ends. Requests in flight finish before the background work stops.
+func (a *API) Run(ctx context.Context) error {
+	defer a.tasks.Close()
+	stopTasks := a.tasks.Start(ctx)
+	defer stopTasks()
+
+	defer context.AfterFunc(ctx, func() { a.stopping.Store(true) })()
+	a.log.Info().Str("address", a.Addr).Msg("serving")
+	server := httpserver.Server{
+		Shortcut:       a.ServeHot,
+		Handler:        a.Server,
+		Refuse:         a.Refuse,
+		MaxConnections: a.settings.MaxConnections,
+		Log:            a.log,
+	}
+	return server.Serve(ctx, a.listener)
+}
+
+// ready fails while this API should get no traffic. It does not look at MySQL, because purchases go on without it.
+func (a *API) ready(ctx context.Context) error {
+	if a.stopping.Load() {
+		return fault.ErrBusy
+	}
+	if err := a.Redis.Ping(ctx).Err(); err != nil {
+		return fmt.Errorf("%w: %w", fault.ErrBusy, err)
+	}
+	return a.durability.Err()
+}

@@ -1,0 +1,80 @@
+package apiapp
+
+import (
+	"context"
+
+	"snapup/internal/commerce/catalogue"
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/order/actions"
+	"snapup/internal/commerce/order/lookup"
+	"snapup/internal/commerce/payment"
+	"snapup/internal/commerce/purchase"
+	"snapup/internal/commerce/report"
+	"snapup/internal/httpapi"
+	"snapup/internal/platform/orderid"
+)
+
+func (a *API) wireCommerce(ctx context.Context, s *httpapi.Services) error {
+	streams, err := catalogue.RegisterStreams(ctx, a.settings.Catalogue, a.DB, a.Redis)
+	if err != nil {
+		return err
+	}
+	sales, err := wireSaleUpkeep(ctx, a.Stores, &a.tasks, a.log)
+	if err != nil {
+		return err
+	}
+	observer, err := a.wireMonitoring(ctx, s, sales)
+	if err != nil {
+		return err
+	}
+	s.LiveSales = sales.live
+	s.Waitlist = sales.waitlist
+
+	s.Listings = catalogue.NewListings(a.DB, a.caches, sales.live, s.Shops.MayExist)
+	s.Editor = catalogue.Editor{
+		DB:        a.DB,
+		Redis:     sales.redis,
+		Listings:  s.Listings,
+		Directory: sales.directory,
+		Live:      sales.live,
+		Loader:    sales.loader,
+		Streams:   streams,
+		Log:       a.log,
+	}
+
+	orderIDs := orderid.New(a.Redis)
+	s.Purchases = purchase.New(a.settings.Purchases, purchase.Dependencies{
+		DB:        a.DB,
+		Redis:     a.Redis,
+		Sessions:  s.Sessions,
+		OrderIDs:  orderIDs,
+		Directory: sales.directory,
+		Live:      sales.live,
+		Recovery:  sales.instance,
+		Observer:  observer,
+	})
+
+	s.OrderFinder = lookup.NewFinder(a.DB, sales.redis, sales.directory)
+	a.tasks.OnClose(s.OrderFinder.Close)
+	s.OrderActions = actions.Service{
+		DB:       a.DB,
+		Redis:    a.Redis,
+		OrderIDs: orderIDs,
+		Finder:   s.OrderFinder,
+		Changer:  order.Changer{DB: a.DB, Releaser: sales.releaser},
+	}
+	s.Reports = report.New(a.DB, sales.redis, s.OrderFinder, s.Listings)
+	a.tasks.OnClose(s.Reports.Close)
+	return a.wirePayments(s)
+}
+
+func (a *API) wirePayments(s *httpapi.Services) error {
+	provider, err := a.settings.Payments.Provider(a.settings.Dev)
+	if err != nil {
+		return err
+	}
+	s.Payments = payment.New(s.OrderActions, provider, a.log)
+	s.DemoCheckout = provider == payment.Demo{}
+	a.tasks.Add(s.Payments.Run)
+	return nil
+}

@@ -1,0 +1,9 @@
+package apiapp_test
+
+import (
+	"testing"
+
+	"snapup/internal/testing/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }

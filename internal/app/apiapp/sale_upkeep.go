@@ -1,0 +1,66 @@
+package apiapp
+
+import (
+	"context"
+
+	"github.com/rs/zerolog"
+
+	"snapup/internal/app"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/recovery"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/waitlist"
+)
+
+// saleUpkeep is the parts that keep the sales in Redis right. Selling, editing and looking up orders are built on them.
+type saleUpkeep struct {
+	redis     inventory.RedisStore
+	directory *sale.Directory
+	live      *sale.LiveCache
+	instance  *recovery.Instance
+	loader    recovery.Loader
+	waitlist  waitlist.Service
+	releaser  *inventory.Releaser
+}
+
+// wireSaleUpkeep makes this process one of those that look after the sales, and adds its loops to tasks.
+func wireSaleUpkeep(ctx context.Context, stores app.Stores, tasks *app.Tasks, log zerolog.Logger) (saleUpkeep, error) {
+	db, redis := stores.DB, inventory.NewRedisStore(stores.Redis)
+	directory, err := sale.OpenDirectory(ctx, db, redis)
+	if err != nil {
+		return saleUpkeep{}, err
+	}
+	live := sale.NewLiveCache(directory, redis)
+	sales := saleUpkeep{
+		redis:     redis,
+		directory: directory,
+		live:      live,
+		instance:  recovery.Join(ctx, db, redis, directory, log),
+		loader:    recovery.Loader{DB: db, Redis: redis, Locks: stores.Locks, Directory: directory, Live: live, Log: log},
+		waitlist:  waitlist.Service{DB: db, Redis: redis, Directory: directory, Live: live},
+		releaser:  inventory.NewReleaser(db, redis, live.Invalidate),
+	}
+	upkeep := recovery.Upkeep{
+		DB: db, Redis: redis, Directory: directory, Live: live, Loader: sales.loader, Waitlist: sales.waitlist, Log: log,
+	}
+
+	tasks.Add(func(ctx context.Context) { directory.Run(ctx, log) })
+	tasks.Add(sales.instance.Run)
+	tasks.Add(upkeep.Run)
+	tasks.Add(func(ctx context.Context) { sales.releaser.Run(ctx, log) })
+	tasks.OnClose(live.Close)
+	return sales, nil
+}
+
+// WithSaleUpkeep looks after the sales as an API does, for as long as work takes.
+// It lets a command have sales rebuilt while no API is running.
+func WithSaleUpkeep(ctx context.Context, stores app.Stores, log zerolog.Logger, work func() error) error {
+	var tasks app.Tasks
+	defer tasks.Close()
+	if _, err := wireSaleUpkeep(ctx, stores, &tasks, log); err != nil {
+		return err
+	}
+	stopTasks := tasks.Start(ctx)
+	defer stopTasks()
+	return work()
+}

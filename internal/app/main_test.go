@@ -1,9 +1,0 @@
-package app_test
-
-import (
-	"testing"
-
-	"snapup/internal/testing/testkit"
-)
-
-func TestMain(m *testing.M) { testkit.Main(m) }

@@ -1,0 +1,64 @@
+// Package workerapp wires the features together into the order worker.
+package workerapp
+
+import (
+	"context"
+
+	"github.com/rs/zerolog"
+
+	"snapup/internal/app"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/order/ingest"
+	"snapup/internal/ops/metrics"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/loop"
+	"snapup/internal/platform/mysqlx"
+	"snapup/internal/reviews/blog"
+	"snapup/internal/reviews/feed"
+)
+
+// Settings are the flags of the order worker.
+type Settings struct {
+	config.Stores
+	Metrics metrics.Settings `embed:""`
+	Orders  ingest.Settings  `embed:""`
+}
+
+// Run waits until the stores answer and an API has migrated the database. It then works until ctx ends.
+func Run(ctx context.Context, settings Settings, log zerolog.Logger) error {
+	stores, err := app.OpenStores(settings.Stores)
+	if err != nil {
+		return err
+	}
+	var tasks app.Tasks
+	tasks.OnClose(stores.Close)
+	defer tasks.Close()
+
+	// The metrics come first, so that an operator can see a worker which is still waiting.
+	registry := metrics.New("order-worker", &ingest.Pipeline{DB: stores.DB, Redis: stores.Redis})
+	if err := tasks.ServeMetrics(ctx, settings.Metrics, registry, log); err != nil {
+		return err
+	}
+	_ = loop.Retry(ctx, log, "waiting for the database", func(ctx context.Context) error {
+		return mysqlx.CheckSchema(ctx, stores.DB)
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+
+	storing := ingest.Worker{
+		Settings: settings.Orders, DB: stores.DB, Redis: stores.Redis, Log: log, Observe: registry.ObserveStoring(),
+	}
+	tasks.Add(storing.Run)
+
+	releaser := inventory.NewReleaser(stores.DB, inventory.NewRedisStore(stores.Redis), nil)
+	tasks.Add(order.Expirer{DB: stores.DB, Releaser: releaser, Log: log}.Run)
+
+	deliverer := feed.Deliverer{DB: stores.DB, Redis: stores.CacheRedis, Posts: blog.Finder{DB: stores.DB}}
+	tasks.Add(func(ctx context.Context) { deliverer.Run(ctx, log) })
+
+	log.Info().Msg("working")
+	tasks.Run(ctx)
+	return nil
+}

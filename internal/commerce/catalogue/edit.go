@@ -1,0 +1,168 @@
+package catalogue
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/account"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/voucher"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
+	"snapup/internal/platform/input"
+	"snapup/internal/platform/mysqlx"
+)
+
+// An edit raises a sale's version by two. The number in between marks a removal of stock that Redis has made and that
+// MySQL has not committed yet, so recovery.Upkeep can tell when such a removal was cut off.
+const versionStep = 2
+
+var (
+	errWithdrawn = fault.New(fault.WrongState, "该券已下架，不能修改", "The voucher is withdrawn and cannot be changed")
+	errNoChange  = fault.Field("body",
+		"请至少给出 paused、addStock、beginTime、endTime 之一", "needs one of paused, addStock, beginTime and endTime")
+)
+
+// Change is an edit of a running sale. What is left out stays.
+type Change struct {
+	Paused    *bool   `json:"paused"`
+	AddStock  int64   `json:"addStock" doc:"Units to add. A negative number removes unsold units."`
+	BeginTime *string `json:"beginTime"`
+	EndTime   *string `json:"endTime"`
+}
+
+func (c Change) applyTo(row *inventory.SaleRow) (err error) {
+	if c == (Change{}) {
+		return errNoChange
+	}
+	if err := input.Range("addStock", c.AddStock, -MaxUnits, max(0, MaxUnits-row.Total)); err != nil {
+		return err
+	}
+	row.AddUnits(c.AddStock)
+	if c.Paused != nil {
+		row.Paused = *c.Paused
+	}
+	if c.BeginTime != nil {
+		row.Begin, err = input.Time("beginTime", *c.BeginTime)
+		if err != nil {
+			return err
+		}
+	}
+	if c.EndTime != nil {
+		row.End, err = input.Time("endTime", *c.EndTime)
+		if err != nil {
+			return err
+		}
+	}
+	return checkEndsAfterBegin(*row)
+}
+
+// EditSale changes a sale for every API at once.
+func (e Editor) EditSale(ctx context.Context, by account.Staff, id ident.Voucher, change Change) error {
+	return e.updateSale(ctx, by, id, func(_ *sqlx.Tx, edited *sale.Sale) error {
+		if edited.Withdrawn {
+			return errWithdrawn
+		}
+		before := *edited
+		if err := change.applyTo(&edited.SaleRow); err != nil || change.AddStock >= 0 {
+			return err
+		}
+		if edited.Phase != inventory.Finished {
+			if err := e.removeUnitsFromRedis(ctx, before, edited.Total); err != nil {
+				return err
+			}
+		}
+		if edited.Stock < 0 {
+			return tooFewUnsold(before.Stock)
+		}
+		return nil
+	})
+}
+
+// removeUnitsFromRedis lowers a sale's total in Redis before MySQL commits it, so that the units cannot be sold in
+// between. If the commit then fails, recovery.Upkeep puts them back.
+func (e Editor) removeUnitsFromRedis(ctx context.Context, before sale.Sale, newTotal int64) error {
+	settings := before.Settings()
+	settings.Version++
+	settings.Total = newTotal
+	err := e.Redis.ApplySettings(ctx, before.SaleRef, settings)
+	e.Live.Invalidate(before.ID)
+	if tooFew, refused := errors.AsType[*inventory.TooFewUnsoldError](err); refused {
+		return tooFewUnsold(tooFew.Unsold)
+	}
+	return err
+}
+
+func tooFewUnsold(unsold int64) error {
+	return fault.Field("addStock", "只剩 %d 件未售出，不能减去更多", "cannot remove more than the %d unsold units", unsold)
+}
+
+// Withdraw takes a voucher off its shop's list for good, and ends its flash sale if it has one. Its orders stand.
+func (e Editor) Withdraw(ctx context.Context, by account.Staff, id ident.Voucher) error {
+	v, err := voucher.Find(ctx, e.DB, id)
+	if err != nil {
+		return err
+	}
+	if err := by.MayManage(v.ShopID); err != nil {
+		return err
+	}
+	defer e.Listings.invalidate(ctx, v.ShopID, id)
+	err = e.updateSale(ctx, by, id, func(tx *sqlx.Tx, edited *sale.Sale) error {
+		edited.Withdrawn = true
+		return voucher.MarkWithdrawn(ctx, tx, id)
+	})
+	if errors.Is(err, inventory.ErrNoSuchSale) {
+		return mysqlx.InTx(ctx, e.DB, func(tx *sqlx.Tx) error { return voucher.MarkWithdrawn(ctx, tx, id) })
+	}
+	return err
+}
+
+// updateSale commits an edit under the sale's lock, and then passes it on to Redis.
+func (e Editor) updateSale(
+	ctx context.Context, by account.Staff, id ident.Voucher, edit func(*sqlx.Tx, *sale.Sale) error,
+) error {
+	var edited sale.Sale
+	err := mysqlx.InTx(ctx, e.DB, func(tx *sqlx.Tx) error {
+		before, err := sale.Lock(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if err := by.MayManage(before.ShopID); err != nil {
+			return err
+		}
+		edited = before
+		if err := edit(tx, &edited); err != nil {
+			return err
+		}
+		if needsReload(before.SaleRow, edited.SaleRow) {
+			edited.Phase = inventory.Loading
+		}
+		edited.Version += versionStep
+		return inventory.SaveSale(ctx, tx, edited.SaleRow)
+	})
+	if err != nil {
+		return err
+	}
+
+	e.Directory.Put(edited)
+	e.Live.Invalidate(id)
+	switch edited.Phase {
+	case inventory.Open:
+		e.logUndelivered(id, e.Redis.ApplySettings(ctx, edited.SaleRef, edited.Settings()))
+		e.Live.Invalidate(id)
+	case inventory.Loading:
+		e.logUndelivered(id, e.Loader.Load(ctx, id, loadLockWait))
+	}
+	return nil
+}
+
+// needsReload reports whether new settings alone cannot bring an edit to Redis.
+func needsReload(before, after inventory.SaleRow) bool {
+	// Redis knows no negative stock, so it would sell added units that should only cover the shortfall.
+	wasOversold := before.Phase == inventory.Open && before.Stock < 0
+	reopens := before.Phase == inventory.Finished && after.End.After(before.End)
+	return wasOversold || reopens
+}

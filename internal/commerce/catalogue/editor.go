@@ -1,0 +1,51 @@
+// Package catalogue is what shops offer: it lists vouchers with their live stock, and lets staff create, edit and
+// withdraw vouchers and flash sales.
+package catalogue
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/rs/zerolog"
+
+	"snapup/internal/account"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/recovery"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/platform/ident"
+)
+
+// loadLockWait is how long a request waits for another API that is loading the same sale.
+const loadLockWait = 2 * time.Second
+
+// Editor makes the changes that staff ask for.
+type Editor struct {
+	DB        *sqlx.DB
+	Redis     inventory.RedisStore
+	Listings  *Listings
+	Directory *sale.Directory
+	Live      *sale.LiveCache
+	Loader    recovery.Loader
+	// Streams are those of RegisterStreams.
+	Streams []inventory.Stream
+	Log     zerolog.Logger
+}
+
+// ManagedSale returns a sale, provided that it belongs to one of this person's shops.
+func (e Editor) ManagedSale(ctx context.Context, by account.Staff, id ident.Voucher) (sale.Sale, error) {
+	found, err := e.Directory.Get(ctx, id)
+	if err != nil {
+		return found, err
+	}
+	return found, by.MayManage(found.ShopID)
+}
+
+// logUndelivered logs why Redis did not get a change that MySQL has committed, if it did not.
+// The request succeeds all the same, because recovery.Upkeep delivers the change.
+func (e Editor) logUndelivered(id ident.Voucher, err error) {
+	if err != nil && !errors.Is(err, inventory.ErrNotLoaded) {
+		e.Log.Warn().Err(err).Int64("voucher", int64(id)).Msg("saved in MySQL; Redis will follow")
+	}
+}

@@ -1,0 +1,225 @@
+package catalogue
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/commerce/voucher"
+	"snapup/internal/platform/cache"
+	"snapup/internal/platform/ident"
+	"snapup/internal/platform/input"
+	"snapup/internal/platform/slicex"
+	"snapup/internal/reviews/shop"
+)
+
+const (
+	// PageSize is the length of a page of vouchers.
+	PageSize = 20
+
+	shopListLifetime = 10 * time.Minute
+	// briefLifetime is for the lists that no write invalidates in full: they show a shop's name or depend on the clock.
+	briefLifetime = time.Second
+	// newVouchersAllowed is how far past the cached highest id a voucher is still looked for.
+	// It covers the vouchers that are created within briefLifetime.
+	newVouchersAllowed = 1000
+)
+
+// Listing is a voucher as shoppers and staff see it.
+type Listing struct {
+	voucher.Voucher
+	ShopName string `json:"shopName,omitempty" doc:"Left out of a shop's own list."`
+	// Live is nil for an ordinary voucher.
+	*sale.Live
+}
+
+// Listings reads vouchers. Its caches hold no stock, which is added to each answer afresh.
+type Listings struct {
+	db   *sqlx.DB
+	live *sale.LiveCache
+
+	ofShop       *cache.Cache[int64, []Listing]
+	byID         *cache.Cache[ident.Voucher, []Listing]
+	currentPages *cache.Cache[int, []Listing]
+	highestID    *cache.Cache[int, ident.Voucher]
+}
+
+// NewListings makes the Listings. shopMayExist keeps made-up shop ids away from MySQL.
+func NewListings(
+	db *sqlx.DB, hub *cache.Hub, live *sale.LiveCache, shopMayExist func(context.Context, int64) (bool, error),
+) *Listings {
+	l := &Listings{db: db, live: live}
+	l.ofShop = cache.New(hub, cache.Options[int64, []Listing]{
+		Name: "vouchers-of-shop", Lifetime: shopListLifetime, Load: l.loadOfShop, MayExist: shopMayExist,
+	})
+	l.byID = cache.New(hub, cache.Options[ident.Voucher, []Listing]{
+		Name: "voucher", Lifetime: briefLifetime, Load: l.loadOne, MayExist: l.voucherMayExist,
+	})
+	l.currentPages = cache.New(hub, cache.Options[int, []Listing]{
+		Name: "current-sales", Lifetime: briefLifetime, Load: l.loadCurrentPage,
+	})
+	l.highestID = cache.New(hub, cache.Options[int, ident.Voucher]{
+		Name: "voucher-highest-id", Lifetime: briefLifetime, Load: l.loadHighestID,
+	})
+	return l
+}
+
+// OfShop returns the vouchers that a shop lists.
+func (l *Listings) OfShop(ctx context.Context, shopID int64) ([]Listing, error) {
+	return cachedWithStock(ctx, l, l.ofShop, shopID)
+}
+
+// Get returns one voucher, listed or not.
+func (l *Listings) Get(ctx context.Context, id ident.Voucher) (Listing, error) {
+	found, err := cachedWithStock(ctx, l, l.byID, id)
+	if err != nil {
+		return Listing{}, err
+	}
+	if len(found) == 0 {
+		return Listing{}, voucher.ErrNotFound
+	}
+	return found[0], nil
+}
+
+// CurrentSales returns a page of the flash sales that have not ended, with the earliest start first.
+func (l *Listings) CurrentSales(ctx context.Context, page int) ([]Listing, error) {
+	offset, err := input.Offset(page, PageSize)
+	if err != nil {
+		return nil, err
+	}
+	return cachedWithStock(ctx, l, l.currentPages, offset)
+}
+
+// ByID returns those of the vouchers that exist, in the order given. It reads them from MySQL, past the caches.
+func (l *Listings) ByID(ctx context.Context, ids []ident.Voucher) ([]Listing, error) {
+	listings, err := l.read(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	return l.withLiveStock(ctx, listings)
+}
+
+// invalidate must follow every write of a voucher, even one whose commit failed, since that may have gone through.
+func (l *Listings) invalidate(ctx context.Context, shopID int64, id ident.Voucher) {
+	l.ofShop.Invalidate(ctx, shopID)
+	l.byID.Invalidate(ctx, id)
+	l.currentPages.Invalidate(ctx, 0)
+}
+
+func cachedWithStock[K comparable](
+	ctx context.Context, l *Listings, from *cache.Cache[K, []Listing], key K,
+) ([]Listing, error) {
+	listings, _, err := from.Get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return l.withLiveStock(ctx, listings)
+}
+
+// withLiveStock returns a copy, because its argument may belong to a cache.
+func (l *Listings) withLiveStock(ctx context.Context, listings []Listing) ([]Listing, error) {
+	var saleIDs []ident.Voucher
+	for _, listing := range listings {
+		if listing.Type == voucher.FlashSale {
+			saleIDs = append(saleIDs, listing.ID)
+		}
+	}
+	sales, err := l.live.GetMany(ctx, saleIDs)
+	listings = slices.Clone(listings)
+	for i := range listings {
+		if live, isSale := sales[listings[i].ID]; isSale {
+			listings[i].Live = &live
+		}
+	}
+	return listings, err
+}
+
+func (l *Listings) voucherMayExist(ctx context.Context, id ident.Voucher) (bool, error) {
+	highest, _, err := l.highestID.Get(ctx, 0)
+	return id > 0 && id <= highest+newVouchersAllowed, err
+}
+
+func (l *Listings) loadHighestID(ctx context.Context, _ int) (id ident.Voucher, found bool, err error) {
+	id, err = voucher.HighestID(ctx, l.db)
+	return id, true, err
+}
+
+func (l *Listings) loadOfShop(ctx context.Context, shopID int64) (listings []Listing, found bool, err error) {
+	vouchers, err := voucher.ListedByShop(ctx, l.db, shopID)
+	if err != nil {
+		return nil, false, err
+	}
+	listings, err = l.listingsOf(ctx, vouchers)
+	return listings, true, err
+}
+
+func (l *Listings) loadOne(ctx context.Context, id ident.Voucher) (listings []Listing, found bool, err error) {
+	listings, err = l.read(ctx, []ident.Voucher{id})
+	return listings, true, err
+}
+
+func (l *Listings) loadCurrentPage(ctx context.Context, offset int) (listings []Listing, found bool, err error) {
+	saleIDs, err := inventory.CurrentSaleIDs(ctx, l.db)
+	if err != nil {
+		return nil, false, err
+	}
+	// Few of these are unlisted, because a withdrawn sale is soon finished. The first chunk nearly always fills the page.
+	pageEnd := offset + PageSize
+	var listed []ident.Voucher
+	for chunk := range slices.Chunk(saleIDs, pageEnd+PageSize) {
+		summaries, err := voucher.Summaries(ctx, l.db, chunk)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, id := range chunk {
+			if summary, exists := summaries[id]; exists && !summary.Unlisted {
+				listed = append(listed, id)
+			}
+		}
+		if len(listed) >= pageEnd {
+			break
+		}
+	}
+	listings, err = l.read(ctx, listed[min(offset, len(listed)):min(pageEnd, len(listed))])
+	return listings, true, err
+}
+
+// read returns those of the vouchers that exist, in the order given, with their shops' names.
+func (l *Listings) read(ctx context.Context, ids []ident.Voucher) ([]Listing, error) {
+	byID, err := voucher.ByID(ctx, l.db, ids)
+	if err != nil {
+		return nil, err
+	}
+	var vouchers []voucher.Voucher
+	for _, id := range ids {
+		if v, exists := byID[id]; exists {
+			vouchers = append(vouchers, v)
+		}
+	}
+	listings, err := l.listingsOf(ctx, vouchers)
+	if err != nil {
+		return nil, err
+	}
+	shopNames, err := shop.NamesByID(ctx, l.db, slicex.Keys(vouchers, func(v voucher.Voucher) int64 { return v.ShopID }))
+	for i := range listings {
+		listings[i].ShopName = shopNames[listings[i].ShopID]
+	}
+	return listings, err
+}
+
+// listingsOf sets each voucher's type by whether it has a sale. In a database from the course the two can disagree.
+func (l *Listings) listingsOf(ctx context.Context, vouchers []voucher.Voucher) ([]Listing, error) {
+	ids := slicex.Map(vouchers, func(v voucher.Voucher) ident.Voucher { return v.ID })
+	isSale, err := inventory.FlashSalesAmong(ctx, l.db, ids)
+	return slicex.Map(vouchers, func(v voucher.Voucher) Listing {
+		v.Type = voucher.Ordinary
+		if isSale[v.ID] {
+			v.Type = voucher.FlashSale
+		}
+		return Listing{Voucher: v}
+	}), err
+}

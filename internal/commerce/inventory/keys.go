@@ -1,0 +1,45 @@
+package inventory
+
+import (
+	"snapup/internal/platform/ident"
+	"snapup/internal/platform/stream"
+)
+
+// Every key of a stream and its sales has the stream's name as its hash tag. On a Cluster they therefore lie in the
+// stream's slot, and one script can use them all.
+
+// ledgerKey names the hash of the stream's epoch and positions.
+func (s Stream) ledgerKey() string { return stream.LedgerKey(string(s)) }
+
+// salesKey names the sorted set of the stream's sales, each scored by the position of its last entry.
+func (s Stream) salesKey() string { return "{" + string(s) + "}:sales" }
+
+// hashKey names the hash of the sale's settings and stock.
+func (r SaleRef) hashKey() string { return "{" + string(r.Stream) + "}:sale:" + r.ID.String() }
+
+// buyersKey names the hash from user id to order id.
+func (r SaleRef) buyersKey() string { return r.hashKey() + ":buyers" }
+
+// offersKey names the sorted set of the people for whom a unit is held, scored by deadline.
+func (r SaleRef) offersKey() string { return r.hashKey() + ":offers" }
+
+// waitingKey names the sorted set of the people who wait, scored in order of joining.
+func (r SaleRef) waitingKey() string { return r.hashKey() + ":waiting" }
+
+func (r SaleRef) keys() []string {
+	return []string{r.hashKey(), r.buyersKey(), r.offersKey(), r.waitingKey()}
+}
+
+// stagedKey names the copy of a key that one attempt to load writes before it swaps the copy in.
+func stagedKey(key, loaderToken string) string { return key + ":staged:" + loaderToken }
+
+// ScriptKeys lists the keys of the stream and of these sales, as lua/lib_sale.lua expects them.
+func (s Stream) ScriptKeys(saleIDs ...ident.Voucher) []string {
+	keys := []string{string(s), s.ledgerKey(), s.salesKey()}
+	for _, id := range saleIDs {
+		keys = append(keys, SaleRef{ID: id, Stream: s}.keys()...)
+	}
+	return keys
+}
+
+func (r SaleRef) scriptKeys() []string { return r.Stream.ScriptKeys(r.ID) }

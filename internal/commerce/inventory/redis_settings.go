@@ -1,0 +1,44 @@
+package inventory
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"snapup/lua"
+)
+
+var applySettingsScript = lua.Script("sale_apply")
+
+// Settings are what Redis must know of a sale to decide its purchases, apart from who holds which unit.
+type Settings struct {
+	Version      int64
+	Total        int64
+	Begin, End   time.Time
+	Paused       bool
+	OfferSeconds int64
+}
+
+// scriptArgs are in the order of name_settings in lua/lib_sale.lua.
+func (s Settings) scriptArgs() []any {
+	return []any{s.Version, s.Total, s.Begin.UnixMilli(), s.End.UnixMilli(), s.Paused, s.OfferSeconds * 1000}
+}
+
+// TooFewUnsoldError means that a lower total would take away units that have been sold.
+type TooFewUnsoldError struct{ Unsold int64 }
+
+func (e *TooFewUnsoldError) Error() string { return fmt.Sprintf("only %d units are unsold", e.Unsold) }
+
+// ApplySettings gives a loaded sale these settings, unless it has a newer version. Its stock moves with its total.
+// It changes nothing if it fails with ErrNotLoaded or a *TooFewUnsoldError.
+func (s RedisStore) ApplySettings(ctx context.Context, sale SaleRef, settings Settings) error {
+	const done, notLoaded = -1, -2
+	result, err := applySettingsScript.Run(ctx, s.client, sale.scriptKeys(), settings.scriptArgs()...).Int64()
+	switch {
+	case err != nil || result == done:
+		return err
+	case result == notLoaded:
+		return ErrNotLoaded
+	}
+	return &TooFewUnsoldError{Unsold: result}
+}

@@ -1,0 +1,66 @@
+// Package actions carries out what buyers and staff ask to have done to an order. It checks who may do it, gives a
+// queued order its row first, and then takes the order through the state machine.
+package actions
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/redis/go-redis/v9"
+
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/order/ingest"
+	"snapup/internal/commerce/order/lookup"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
+	"snapup/internal/platform/orderid"
+)
+
+// Service acts on orders.
+type Service struct {
+	DB *sqlx.DB
+	// Redis holds the quotas.
+	Redis    redis.UniversalClient
+	OrderIDs *orderid.Generator
+	Finder   *lookup.Finder
+	Changer  order.Changer
+}
+
+// EnsureStored gives a buyer's order its row now if it is still queued, so that it can be changed like any other.
+// It fails with order.ErrNotFound if the order is not theirs.
+func (s Service) EnsureStored(ctx context.Context, userID ident.User, id ident.Order) error {
+	entry, _, redisErr := s.Finder.FindInRedis(ctx, userID, id)
+	stored, err := order.StoredReservations(ctx, s.DB, []ident.Order{id})
+	switch {
+	case err != nil:
+		return err
+	case stored[id].UserID == userID:
+		return nil
+	case entry != nil:
+		return ingest.StoreOne(ctx, s.DB, *entry)
+	case redisErr != nil:
+		return fmt.Errorf("%w: %w", fault.ErrBusy, redisErr)
+	}
+	return order.ErrNotFound
+}
+
+// Cancel gives up a buyer's unpaid order, even while it is queued.
+func (s Service) Cancel(ctx context.Context, userID ident.User, id ident.Order) (order.Order, error) {
+	return s.ChangeAsBuyer(ctx, userID, id, func(o *order.Locked) error {
+		return o.Apply(ctx, order.Step{Event: order.EventCancelled, By: order.Buyer(userID)})
+	})
+}
+
+// ChangeAsBuyer runs work, which may end the order, on one of a buyer's own orders. It returns the order afterwards.
+func (s Service) ChangeAsBuyer(
+	ctx context.Context, userID ident.User, id ident.Order, work func(*order.Locked) error,
+) (order.Order, error) {
+	if err := s.EnsureStored(ctx, userID, id); err != nil {
+		return order.Order{}, err
+	}
+	if err := s.Changer.ChangeOrEnd(ctx, id, work); err != nil {
+		return order.Order{}, err
+	}
+	return s.Finder.Get(ctx, userID, id)
+}

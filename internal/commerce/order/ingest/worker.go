@@ -1,0 +1,143 @@
+// Package ingest moves accepted orders from the Redis streams into MySQL, each exactly once.
+// It owns the streams' consumer group and the dead letters.
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/redis/go-redis/v9"
+	"github.com/rs/zerolog"
+
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/platform/loop"
+	"snapup/internal/platform/stream"
+)
+
+const (
+	// Group is the consumer group of every order stream, named as in the course.
+	Group = "g1"
+	// DeadStream holds the entries that can never be stored as they are.
+	DeadStream = "stream.orders.dead"
+
+	maxBatchSize = 10_000
+	// linger is the pause after a batch that was not full. It delays orders a little during a sale, and in return
+	// stores them in fewer, larger transactions.
+	linger           = 100 * time.Millisecond
+	listStreamsEvery = time.Second
+)
+
+// Settings are the flags of storing.
+type Settings struct {
+	BatchSize int `help:"Most orders in one transaction." default:"2000"`
+}
+
+// Validate implements kong's check of flags.
+func (s Settings) Validate() error {
+	if s.BatchSize < 1 || s.BatchSize > maxBatchSize {
+		return fmt.Errorf("--batch-size must be from 1 to %d, not %d", maxBatchSize, s.BatchSize)
+	}
+	return nil
+}
+
+// Worker stores the orders of every stream. Any number may run side by side.
+type Worker struct {
+	Settings Settings
+	DB       *sqlx.DB
+	Redis    redis.UniversalClient
+	Log      zerolog.Logger
+	// Observe, if set, hears of each batch that Run has committed.
+	Observe Observer
+}
+
+// Observer hears what became of a batch, and how long storing it took.
+type Observer func(tally Tally, took time.Duration)
+
+// Tally counts what became of stream entries.
+type Tally struct {
+	Stored    int64 `json:"stored"`
+	Duplicate int64 `json:"duplicate" doc:"In MySQL already."`
+	Refused   int64 `json:"refused" doc:"Stored as refused."`
+	// Unstorable entries belong with the dead letters.
+	Unstorable int64 `json:"unstorable"`
+}
+
+// Entries is the sum.
+func (t Tally) Entries() int64 { return t.Stored + t.Duplicate + t.Refused + t.Unstorable }
+
+// Run works until ctx ends, and then stores the entries that it has already read.
+func (w Worker) Run(ctx context.Context) {
+	name := stream.UniqueName()
+	handle := w.handler(storer{db: w.DB}, w.Observe)
+	loop.ForEach(ctx, w.Log, "listing the order streams", listStreamsEvery,
+		func(ctx context.Context) ([]inventory.Stream, error) { return inventory.Streams(ctx, w.DB) },
+		func(ctx context.Context, from inventory.Stream) { w.consumer(from, name, handle).Run(ctx) })
+}
+
+func (w Worker) consumer(from inventory.Stream, name string, handle stream.Handler) *stream.Consumer {
+	return &stream.Consumer{
+		Redis:      w.Redis,
+		Stream:     string(from),
+		Group:      Group,
+		DeadStream: DeadStream,
+		Name:       name,
+		BatchSize:  w.Settings.BatchSize,
+		Linger:     linger,
+		Handle:     handle,
+		Log:        w.Log,
+	}
+}
+
+// handler stores a batch of messages in one transaction, and rejects those that can never be stored.
+func (w Worker) handler(storer storer, observe Observer) stream.Handler {
+	return func(ctx context.Context, messages []redis.XMessage) ([]stream.Rejection, error) {
+		began := time.Now()
+		entries, sources, rejections := parseMessages(messages)
+		decisions, err := storer.storeOrSetAside(ctx, entries)
+		if err != nil {
+			return nil, err
+		}
+		var tally Tally
+		for i, d := range decisions {
+			switch d.outcome {
+			case accepted:
+				tally.Stored++
+			case duplicate:
+				tally.Duplicate++
+			case refused:
+				tally.Refused++
+			case unstorable:
+				rejections = append(rejections, stream.Rejection{Entry: *sources[i], Reason: d.problem})
+			}
+		}
+		tally.Unstorable = int64(len(rejections))
+		if tally.Refused > 0 && !storer.dryRun {
+			w.Log.Warn().Int64("orders", tally.Refused).
+				Msg("MySQL refused orders that Redis had accepted; their sales will be reloaded")
+		}
+		if observe != nil {
+			observe(tally, time.Since(began))
+		}
+		return rejections, nil
+	}
+}
+
+// parseMessages returns the well-formed entries, the message that each came from, and the malformed messages.
+func parseMessages(
+	messages []redis.XMessage,
+) (entries []inventory.Entry, sources []*redis.XMessage, malformed []stream.Rejection) {
+	entries = make([]inventory.Entry, 0, len(messages))
+	sources = make([]*redis.XMessage, 0, len(messages))
+	for i, message := range messages {
+		entry, err := inventory.ParseEntry(message)
+		if err != nil {
+			malformed = append(malformed, stream.Rejection{Entry: message, Reason: err.Error()})
+			continue
+		}
+		entries = append(entries, entry)
+		sources = append(sources, &messages[i])
+	}
+	return entries, sources, malformed
+}

@@ -1,0 +1,116 @@
+package order
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/commerce/inventory"
+)
+
+// RefusalReason says why MySQL turned down an order that Redis had accepted. Its buyer sees it.
+type RefusalReason string
+
+// The reasons.
+const (
+	RefusedSoldOut     RefusalReason = "sold_out"
+	RefusedSecondOrder RefusalReason = "already_bought"
+	RefusedTooLate     RefusalReason = "arrived_after_rebuild"
+)
+
+// InsertBatch gathers new flash-sale orders, and inserts them with at most three statements. It takes no stock.
+// The zero value is an empty batch.
+//
+// Storing speed depends on this type, so it writes its SQL as text. Only numbers and the constants above go into it.
+type InsertBatch struct {
+	// Unpaid orders, which are nearly all, have a statement of their own that leaves most columns to their defaults.
+	unpaid, others, deadlines valueList
+
+	// Neighbouring orders share their second, so its text is kept.
+	lastSecond     int64
+	lastSecondText string
+}
+
+// AddUnpaid adds an order that awaits payment. payWithinSeconds is 0 if it never expires.
+func (b *InsertBatch) AddUnpaid(entry inventory.Entry, payWithinSeconds int64) {
+	b.addOrder(&b.unpaid, entry, "")
+	if payWithinSeconds > 0 {
+		// The time to pay starts now and not at the purchase, because nobody can pay while MySQL is down.
+		b.deadlines.startRow()
+		b.deadlines = fmt.Appendf(b.deadlines, "%d,NOW(3) + INTERVAL %d SECOND)", entry.OrderID, payWithinSeconds)
+	}
+}
+
+// AddFree adds an order that costs nothing, and so is paid from the start.
+func (b *InsertBatch) AddFree(entry inventory.Entry) {
+	b.addOrder(&b.others, entry, fmt.Sprintf(",%d,1,NULL,NOW()", inventory.Paid))
+}
+
+// AddRefused adds an order that gets no unit.
+func (b *InsertBatch) AddRefused(entry inventory.Entry, reason RefusalReason) {
+	b.addOrder(&b.others, entry, fmt.Sprintf(",%d,NULL,'%s',NULL", inventory.Refused, reason))
+}
+
+// Insert writes the batch. It fails with a duplicate-key error if an order is stored already, or its buyer has one.
+func (b *InsertBatch) Insert(ctx context.Context, tx *sqlx.Tx) error {
+	for _, statement := range []struct {
+		into   string
+		values valueList
+	}{
+		{`tb_voucher_order (id, user_id, voucher_id, create_time)`, b.unpaid},
+		{`tb_voucher_order (id, user_id, voucher_id, create_time, status, live, reason, pay_time)`, b.others},
+		{`tb_order_deadline (order_id, pay_by)`, b.deadlines},
+	} {
+		if len(statement.values) == 0 {
+			continue
+		}
+		if _, err := tx.ExecContext(ctx, `INSERT INTO `+statement.into+` VALUES `+string(statement.values)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addOrder writes the four columns that every order has. moreValues is empty, or starts with a comma.
+func (b *InsertBatch) addOrder(list *valueList, entry inventory.Entry, moreValues string) {
+	list.startRow()
+	text := *list
+	for _, id := range [...]int64{int64(entry.OrderID), int64(entry.UserID), int64(entry.VoucherID)} {
+		text = strconv.AppendInt(text, id, 10)
+		text = append(text, ',')
+	}
+	text = append(text, b.timestamp(entry.AcceptedAt)...)
+	text = append(text, moreValues...)
+	*list = append(text, ')')
+}
+
+// timestamp writes a time as a number, which MySQL parses faster than a quoted text.
+func (b *InsertBatch) timestamp(at time.Time) string {
+	if at.Unix() != b.lastSecond || b.lastSecondText == "" {
+		b.lastSecond = at.Unix()
+		b.lastSecondText = plausibleTime(at).UTC().Format("20060102150405")
+	}
+	return b.lastSecondText
+}
+
+// plausibleTime replaces a made-up time with the present, because MySQL would refuse the whole batch for it.
+func plausibleTime(at time.Time) time.Time {
+	now := time.Now()
+	if at.Year() < 2000 || at.After(now.Add(time.Hour)) {
+		return now
+	}
+	return at
+}
+
+// valueList is the text that follows VALUES in an INSERT.
+type valueList []byte
+
+func (l *valueList) startRow() {
+	if len(*l) > 0 {
+		*l = append(*l, ',')
+	}
+	*l = append(*l, '(')
+}

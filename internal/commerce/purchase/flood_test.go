@@ -1,0 +1,58 @@
+package purchase_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
+)
+
+// countedSale is an open sale on servers of its own, whose queries can be counted.
+type countedSale struct {
+	*apptest.Stack
+	api *apptest.API
+	id  ident.Voucher
+}
+
+func newCountedSale(t *testing.T) countedSale {
+	_, dsn := testkit.OwnMySQL(t)
+	stack := apptest.On(t, config.Stores{RedisURL: testkit.Redis(t).URL(), MySQLDSN: dsn})
+	return countedSale{Stack: stack, api: stack.StartAPI()}
+}
+
+func (s countedSale) selects(t *testing.T) (count int64) {
+	var name string
+	apptest.Must(t, s.DB.QueryRowContext(t.Context(), `SHOW GLOBAL STATUS LIKE 'Com_select'`).Scan(&name, &count))
+	return count
+}
+
+// An API polls MySQL in the background, and the slower the machine, the more polls fall into the flood.
+// So the flooded API is compared with an idle one that polls for just as long.
+func TestMadeUpTokensAndIDsAndWatchersCostTheStoresNextToNothing(t *testing.T) {
+	t.Parallel()
+	flooded, idle := newCountedSale(t), newCountedSale(t)
+	flooded.id, idle.id = flooded.Sale(flooded.api, 1), idle.Sale(idle.api, 1)
+	api, buyer := flooded.api, flooded.Buyers(1)[0]
+
+	const rounds = 1000
+	before := flooded.selects(t) - idle.selects(t)
+	for i := range ident.Voucher(rounds) {
+		madeUp := math.MaxInt32 + i
+		api.Buy(apptest.Person{Token: fmt.Sprintf("made-up-%d", i)}, flooded.id).Refused(fault.Unauthorized)
+		api.Buy(buyer, madeUp).Refused(fault.NotFound)
+		api.Call(apptest.Nobody, fmt.Sprintf("GET /voucher/seckill/%d", madeUp), nil).Refused(fault.NotFound)
+		api.Call(apptest.Nobody, fmt.Sprintf("GET /voucher/%d", madeUp), nil).Refused(fault.NotFound)
+		api.Watch(flooded.id)
+	}
+
+	// One query for each call of any of the five kinds would come to twice this bound.
+	if spent := flooded.selects(t) - idle.selects(t) - before; spent >= rounds/2 {
+		t.Errorf("%d rounds cost MySQL %d queries more than idling", rounds, spent)
+	}
+	testkit.Equal(t, "keys of made-up sales", len(flooded.Redis.Keys(t.Context(), "*:21474?????").Val()), 0)
+}

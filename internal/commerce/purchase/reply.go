@@ -1,0 +1,73 @@
+package purchase
+
+import (
+	"strconv"
+
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/recovery"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
+)
+
+// scriptRefusals are indexed by the numbers that lua/purchase.lua gives them.
+var scriptRefusals = [...]*fault.Error{
+	1: ErrSoldOut,
+	2: errNotStarted,
+	3: inventory.ErrSaleEnded,
+	4: errPaused,
+	5: inventory.ErrNotLoaded,
+	6: fault.ErrBusy,
+	7: fault.ErrUnauthorized,
+}
+
+// reply is what the script returned for a batch, and what is known of how it got there.
+type reply struct {
+	added, removed int64
+	// results has one item for each attempt.
+	results []any
+	// resent is set if an earlier sending of the same batch may have run.
+	resent bool
+	// unreplicated is set if fewer replicas confirmed the writes than the settings require.
+	unreplicated bool
+}
+
+// answer writes each attempt's answer into it, and returns every order that Redis holds for these buyers.
+func (r reply) answer(attempts []*attempt) recovery.Acknowledged {
+	acknowledged := recovery.Acknowledged{Added: r.added, Removed: r.removed}
+	for i, a := range attempts {
+		switch result := r.results[i].(type) {
+		case int64:
+			a.refusal = scriptRefusals[result]
+			// These two refusals say nothing of whether an earlier sending won.
+			if r.resent && (a.refusal == inventory.ErrNotLoaded || a.refusal == fault.ErrUnauthorized) {
+				a.refusal = errOutcomeUnknown
+			}
+			continue
+		case string:
+			a.UserID = ident.User(parseID(result))
+		case []any:
+			a.UserID = ident.User(parseID(result[0].(string)))
+			// If the order that the buyer holds has this attempt's own id, an earlier sending of the attempt won it.
+			if held := ident.Order(parseID(result[1].(string))); held != a.OrderID {
+				a.OrderID = held
+				a.refusal = inventory.AlreadyBought(held)
+			}
+		}
+
+		if a.refusal == nil {
+			acknowledged.Won = append(acknowledged.Won, a.Reservation)
+		} else {
+			acknowledged.Repeated = append(acknowledged.Repeated, a.Reservation)
+		}
+		if r.unreplicated {
+			a.refusal = errOutcomeUnknown
+		}
+	}
+	return acknowledged
+}
+
+// parseID reads an id that the script has checked, or that it wrote itself.
+func parseID(text string) int64 {
+	id, _ := strconv.ParseInt(text, 10, 64)
+	return id
+}

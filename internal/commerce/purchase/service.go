@@ -1,0 +1,148 @@
+// Package purchase answers the requests to buy from a flash sale. While a sale lasts it never waits for MySQL.
+//
+// Purchases that arrive together on one stream form a batch, and one call of lua/purchase.lua decides them all.
+// Start reading at Service.Buy, and go on in seller.go.
+package purchase
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/redis/go-redis/v9"
+
+	"snapup/internal/account"
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/recovery"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/platform/batch"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
+	"snapup/internal/platform/loop"
+	"snapup/internal/platform/orderid"
+)
+
+const (
+	// A sale that is not loaded is usually back within moments, so a buyer waits this long before being told busy.
+	notLoadedWait  = 600 * time.Millisecond
+	notLoadedPause = 50 * time.Millisecond
+)
+
+// The refusals that only a purchase gives.
+var (
+	ErrSoldOut    = fault.New(fault.SoldOut, "库存不足", "Sold out")
+	errNotStarted = fault.New(fault.NotStarted, "秒杀尚未开始", "The sale has not started")
+	errPaused     = fault.New(fault.Paused, "秒杀已暂停，请稍后再试", "The sale is paused; try again later")
+
+	errOutcomeUnknown = fault.New(fault.OutcomeUnknown, "暂时无法确认是否抢到，请再试一次，不会重复下单",
+		"It is not known yet whether you got one. Try again; you cannot buy twice")
+)
+
+// Settings are the flags of the purchase path.
+type Settings struct {
+	MinReplicas   int   `help:"Redis replicas that must have an order before it is acknowledged." default:"0"`
+	BacklogLimit  int64 `help:"Unstored orders on one stream past which buyers are told busy." default:"1000000"`
+	BuyerAttempts int   `help:"Purchase attempts that one buyer may make on one sale in five seconds, on each instance." default:"250"`
+}
+
+// Validate implements kong's check of flags.
+func (s Settings) Validate() error {
+	if s.MinReplicas < 0 {
+		return fmt.Errorf("--min-replicas must be 0 or more, not %d", s.MinReplicas)
+	}
+	return cmp.Or(config.Positive("backlog-limit", s.BacklogLimit), config.Positive("buyer-attempts", s.BuyerAttempts))
+}
+
+// Dependencies are what a Service works with.
+type Dependencies struct {
+	// DB is asked only about sales that are finished.
+	DB        *sqlx.DB
+	Redis     redis.UniversalClient
+	Sessions  *account.Sessions
+	OrderIDs  *orderid.Generator
+	Directory *sale.Directory
+	Live      *sale.LiveCache
+	Recovery  *recovery.Instance
+	Observer  Observer
+}
+
+// Service sells.
+type Service struct {
+	sessions      *account.Sessions
+	directory     *sale.Directory
+	observer      Observer
+	sellers       *inventory.PerStream[seller]
+	finishedSales *finishedSales
+	// scriptReadsLogins is false on a Cluster, where a login lies in another slot than the script's other keys.
+	scriptReadsLogins bool
+}
+
+// New makes a Service.
+func New(settings Settings, deps Dependencies) *Service {
+	_, isCluster := deps.Redis.(*redis.ClusterClient)
+	return &Service{
+		sessions:          deps.Sessions,
+		directory:         deps.Directory,
+		observer:          deps.Observer,
+		sellers:           inventory.NewPerStream(func(on inventory.Stream) *seller { return newSeller(on, settings, deps) }),
+		finishedSales:     newFinishedSales(deps.DB),
+		scriptReadsLogins: !isCluster,
+	}
+}
+
+// Buy answers one purchase by the holder of a login token, with the id of the new order or with a refusal.
+//
+// Where it can, it leaves the token for the script to look up, which saves a round trip and a disk sync.
+// It refuses an unknown token before it says anything about the sale.
+func (s *Service) Buy(ctx context.Context, voucherID ident.Voucher, token string) (ident.Order, error) {
+	var userID ident.User
+	for waited := time.Duration(0); ; waited += notLoadedPause {
+		location, locateErr := s.directory.Locate(voucherID)
+		goesToScript := locateErr == nil && !location.Finished
+		if userID == 0 && (!goesToScript || !s.scriptReadsLogins || !account.MayBeToken(token)) {
+			var err error
+			userID, err = s.sessions.UserID(token)
+			if err != nil {
+				return 0, err
+			}
+		}
+		if locateErr != nil {
+			return 0, s.refuse(noSale, locateErr)
+		}
+		if location.Finished {
+			return 0, s.refuse(noSale, s.finishedSales.refusalFor(voucherID, userID))
+		}
+
+		answered, err := s.sellers.Of(location.Stream).batcher.Do(newAttempt(voucherID, userID, token, waited > 0))
+		switch {
+		case errors.Is(err, batch.ErrPanicked):
+			return 0, fmt.Errorf("%w: %w", errOutcomeUnknown, err) // The script may have run before the panic.
+		case err != nil:
+			return 0, s.refuseAttempt(answered, err)
+		case answered.refusal == nil:
+			return answered.OrderID, nil
+		case answered.refusal != inventory.ErrNotLoaded || waited >= notLoadedWait || !loop.Sleep(ctx, notLoadedPause):
+			return 0, s.refuseAttempt(answered, answered.refusal)
+		}
+	}
+}
+
+// refuseAttempt is refuse for an attempt that its batch may have counted already.
+func (s *Service) refuseAttempt(a attempt, refusal error) error {
+	if a.counted {
+		return refusal
+	}
+	return s.refuse(a.VoucherID, refusal)
+}
+
+// refuse counts a refusal, and returns it.
+func (s *Service) refuse(voucherID ident.Voucher, refusal error) error {
+	var answers Answers
+	answers[outcomeOf(fault.CodeOf(refusal))]++
+	s.observer.Answered(voucherID, answers)
+	return refusal
+}

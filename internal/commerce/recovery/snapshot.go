@@ -1,0 +1,53 @@
+package recovery
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/jmoiron/sqlx"
+
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/platform/ident"
+)
+
+// Snapshot is a sale and its live orders, as MySQL had them at one moment.
+type Snapshot struct {
+	sale.Sale
+	// Holders are in order of user id.
+	Holders []inventory.Reservation
+}
+
+// ReadSnapshot reads a sale within a transaction of mysqlx.InSnapshot.
+func ReadSnapshot(ctx context.Context, tx *sqlx.Tx, id ident.Voucher) (snapshot Snapshot, err error) {
+	snapshot.Sale, err = sale.Find(ctx, tx, id)
+	if err != nil {
+		return snapshot, err
+	}
+	snapshot.Holders, err = order.Holders(ctx, tx, id)
+	return snapshot, err
+}
+
+// FindHolder returns the index in Holders of a person's order, if they have one.
+func (s Snapshot) FindHolder(userID ident.User) (index int, found bool) {
+	return slices.BinarySearchFunc(s.Holders, userID, func(holder inventory.Reservation, userID ident.User) int {
+		return cmp.Compare(holder.UserID, userID)
+	})
+}
+
+// contents is what Redis should hold of the sale, given the people whom MySQL has on its waiting list.
+func (s Snapshot) contents(waiters []inventory.Waiter) inventory.SaleContents {
+	return inventory.SaleContents{
+		Epoch:    s.Epoch,
+		Settings: s.Settings(),
+		// If MySQL's own figures disagree, the lower one is sold, and the audit reports the rest.
+		Stock:   max(0, min(s.Stock, s.Total-int64(len(s.Holders)))),
+		Holders: s.Holders,
+		Waiting: slices.DeleteFunc(waiters, func(waiter inventory.Waiter) bool {
+			_, holds := s.FindHolder(waiter.UserID)
+			return holds
+		}),
+	}
+}
