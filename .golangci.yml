@@ -30,47 +30,125 @@ linters:
     - wastedassign
     - zerologlint
   settings:
+    # The folders under internal/ are layers, and each may import only itself and those listed. Tests are exempt.
+    # docs/architecture.md describes them.
     depguard:
       rules:
-        features-and-blocks:
-          files:
-            - "**/internal/**"
-            - "!**/internal/app/**"
-            - "!**/internal/testing/apptest/**"
-            - "!**/internal/dev/**"
-            - "!**/internal/httpapi/**"
-            - "!$test"
-          deny:
-            - pkg: snapup/internal/httpapi
-              desc: only the wiring may import the HTTP layer
-            - pkg: snapup/internal/app
-              desc: only cmd may import the wiring
-        blocks:
-          files:
-            - "**/internal/{batch,cache,fault,httpserver,input,lock,loop,moment,mysqlx,orderid,quota,redisx,stream,turn}/**"
-            - "!$test"
+        platform:
+          files: ["**/internal/platform/**", "!$test"]
           list-mode: lax
           allow:
-            - snapup/internal/platform/batch
-            - snapup/internal/platform/cache
-            - snapup/internal/platform/fault
-            - snapup/internal/platform/lock
-            - snapup/internal/platform/loop
-            - snapup/internal/platform/mysqlx
-            - snapup/internal/platform/orderid
-            - snapup/internal/platform/redisx
-            - snapup/internal/platform/stream
+            - snapup/internal/platform
           deny:
             - pkg: snapup/internal
-              desc: a block knows no feature
-        product:
-          files:
-            - "!$test"
-            - "!**/internal/testing/testkit/**"
-            - "!**/*test/**"
+              desc: platform knows no feature
+        account:
+          files: ["**/internal/account/**", "!$test"]
+          list-mode: lax
+          allow:
+            - snapup/internal/platform
+            - snapup/internal/account
           deny:
-            - pkg: snapup/internal/testing/testkit
-              desc: testkit is for tests
+            - pkg: snapup/internal
+              desc: account may import only the layers below it
+        reviews:
+          files: ["**/internal/reviews/**", "!$test"]
+          list-mode: lax
+          allow:
+            - snapup/internal/platform
+            - snapup/internal/account
+            - snapup/internal/reviews
+          deny:
+            - pkg: snapup/internal
+              desc: reviews may import only the layers below it
+        commerce:
+          files: ["**/internal/commerce/**", "!$test"]
+          list-mode: lax
+          allow:
+            - snapup/internal/platform
+            - snapup/internal/account
+            - snapup/internal/reviews
+            - snapup/internal/commerce
+          deny:
+            - pkg: snapup/internal
+              desc: commerce may import only the layers below it
+        ops:
+          files: ["**/internal/ops/**", "!$test"]
+          list-mode: lax
+          allow:
+            - snapup/internal/platform
+            - snapup/internal/account
+            - snapup/internal/reviews
+            - snapup/internal/commerce
+            - snapup/internal/ops
+            - snapup/internal/dev/localstack
+          deny:
+            - pkg: snapup/internal
+              desc: ops may import only the layers below it
+        httpapi:
+          files: ["**/internal/httpapi/**", "!$test"]
+          list-mode: lax
+          allow:
+            - snapup/internal/platform
+            - snapup/internal/account
+            - snapup/internal/reviews
+            - snapup/internal/commerce
+            - snapup/internal/ops
+            - snapup/internal/httpapi
+            - snapup/internal/dev/demo
+          deny:
+            - pkg: snapup/internal
+              desc: httpapi may import only the layers below it
+        app:
+          files: ["**/internal/app/**", "!$test"]
+          list-mode: lax
+          allow:
+            - snapup/internal/platform
+            - snapup/internal/account
+            - snapup/internal/reviews
+            - snapup/internal/commerce
+            - snapup/internal/ops
+            - snapup/internal/httpapi
+            - snapup/internal/app
+            - snapup/internal/dev/demo
+          deny:
+            - pkg: snapup/internal
+              desc: app may import only the layers below it
+        inventory:
+          files: ["**/internal/commerce/inventory/**", "!$test"]
+          list-mode: lax
+          allow:
+            - snapup/internal/platform
+          deny:
+            - pkg: snapup/internal
+              desc: inventory is the leaf of commerce
+        demo:
+          files: ["**/internal/dev/demo/**", "!$test"]
+          list-mode: lax
+          allow:
+            - snapup/internal/platform
+            - snapup/internal/account
+            - snapup/internal/reviews
+            - snapup/internal/commerce
+          deny:
+            - pkg: snapup/internal
+              desc: the API serves the demo, so the demo imports only features
+        localstack:
+          files: ["**/internal/dev/localstack/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: snapup/internal
+              desc: the drill and the tests start servers, so localstack imports nothing
+        product:
+          files: ["!$test", "!**/internal/testing/**"]
+          deny:
+            - pkg: snapup/internal/testing
+              desc: testing is for tests
+        one-limiter:
+          files: ["!**/internal/platform/concurrency/**"]
+          deny:
+            - pkg: golang.org/x/sync/semaphore
+              desc: use concurrency.Limiter
     errcheck:
       exclude-functions:
         - (*database/sql.Tx).Rollback

@@ -1,0 +1,128 @@
+package layout
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	migrations "snapup/sql"
+)
+
+const projectRoot = "../../.."
+
+// owners lists, for each package under internal/, the tables that it owns and the beginnings of its Redis keys.
+var owners = map[string][]string{
+	"platform/mysqlx":  {"tb_migration"},
+	"platform/cache":   {"cached:"},
+	"platform/lock":    {"lock:"},
+	"platform/orderid": {"icr:"},
+
+	"account":          {"tb_user", "tb_user_info", "tb_sign", "tb_shop_staff", "login:", "cache:sign:"},
+	"account/stafflog": {"tb_staff_log"},
+
+	"reviews/shop":   {"tb_shop", "tb_shop_type", "shop:"},
+	"reviews/blog":   {"tb_blog", "tb_blog_comments", "tb_blog_like"},
+	"reviews/follow": {"tb_follow", "{following}:"},
+	"reviews/feed":   {"tb_feed_outbox", "inbox:", "stream.feed"},
+	"reviews/upload": {"tb_upload"},
+
+	"commerce/inventory":    {"tb_seckill_voucher", "tb_unit_return", "tb_order_stream", "stream.orders", "}:sale"},
+	"commerce/voucher":      {"tb_voucher"},
+	"commerce/waitlist":     {"tb_waiting"},
+	"commerce/recovery":     {"tb_api_instance"},
+	"commerce/order":        {"tb_voucher_order", "tb_order_deadline", "tb_order_event", "tb_order_code"},
+	"commerce/order/ingest": {"stream.orders.dead"},
+	"commerce/payment":      {"tb_payment"},
+
+	"ops/courseimport": {"tb_course_likes", "tb_course_report"},
+	"ops/monitor":      {"live:"},
+}
+
+// These may name what others own. Reports join tables, the import inspects and upgrades a database of the course's,
+// and the drill must judge the stores without going through the code that it tests.
+var (
+	readOnlyReports = "commerce/report"
+	exempt          = []string{readOnlyReports, "ops/courseimport", "ops/drill", "testing/apptest", "testing/testkit"}
+)
+
+var (
+	tableName    = regexp.MustCompile(`\btb_\w+`)
+	createdTable = regexp.MustCompile(`CREATE TABLE (?:IF NOT EXISTS )?(tb_\w+)`)
+	sqlWrite     = regexp.MustCompile(`\b(INSERT|UPDATE|DELETE|REPLACE)\b`)
+)
+
+// ownerOf returns the package that lists a table, or the longest beginning of a key.
+func ownerOf(name string) (owner string) {
+	longest := 0
+	for pkg, owned := range owners {
+		for _, entry := range owned {
+			isKey := !strings.HasPrefix(entry, "tb_")
+			if len(entry) > longest && (name == entry || (isKey && strings.HasPrefix(name, entry))) {
+				owner, longest = pkg, len(entry)
+			}
+		}
+	}
+	return owner
+}
+
+// eachString visits every string literal in the product's source, with its package's path under internal/.
+func eachString(t *testing.T, visit func(pkg, text string, at token.Position)) {
+	files := token.NewFileSet()
+	for _, folder := range []string{"internal", "cmd"} {
+		err := filepath.WalkDir(filepath.Join(projectRoot, folder), func(path string, _ fs.DirEntry, err error) error {
+			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+				return err
+			}
+			file, err := parser.ParseFile(files, path, nil, 0)
+			if err != nil {
+				return err
+			}
+			pkg := strings.TrimPrefix(filepath.Dir(path), projectRoot+"/internal/")
+			for node := range ast.Preorder(file) {
+				if literal, ok := node.(*ast.BasicLit); ok && literal.Kind == token.STRING {
+					visit(pkg, literal.Value[1:len(literal.Value)-1], files.Position(literal.Pos()))
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestEveryTableHasAnOwner(t *testing.T) {
+	for _, step := range migrations.Steps() {
+		if created := createdTable.FindStringSubmatch(step.SQL); created != nil && ownerOf(created[1]) == "" {
+			t.Errorf("sql/%s creates %s; add it to the package that owns it", step.File, created[1])
+		}
+	}
+}
+
+func TestNoPackageNamesAnothersTablesOrKeys(t *testing.T) {
+	namedByOwner := map[string]bool{}
+	eachString(t, func(pkg, text string, at token.Position) {
+		for _, name := range append(tableName.FindAllString(text, -1), text) {
+			owner := ownerOf(name)
+			if owner == pkg {
+				namedByOwner[pkg] = true
+			} else if owner != "" && !slices.Contains(exempt, pkg) {
+				t.Errorf("%s: %q belongs to %s; call a function of that package", at, name, owner)
+			}
+		}
+		if pkg == readOnlyReports && sqlWrite.MatchString(text) {
+			t.Errorf("%s: a report must not write", at)
+		}
+	})
+	for pkg := range owners {
+		if !namedByOwner[pkg] {
+			t.Errorf("%s names nothing that it is said to own", pkg)
+		}
+	}
+}
