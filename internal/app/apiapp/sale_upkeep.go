@@ -31,17 +31,18 @@ func wireSaleUpkeep(ctx context.Context, stores app.Stores, tasks *app.Tasks, lo
 		return saleUpkeep{}, err
 	}
 	live := sale.NewLiveCache(directory, redis)
+	loader := recovery.Loader{DB: db, Redis: redis, Locks: stores.Locks, Directory: directory, Live: live, Log: log}
 	sales := saleUpkeep{
 		redis:     redis,
 		directory: directory,
 		live:      live,
 		instance:  recovery.Join(ctx, db, redis, directory, log),
-		loader:    recovery.Loader{DB: db, Redis: redis, Locks: stores.Locks, Directory: directory, Live: live, Log: log},
+		loader:    loader,
 		waitlist:  waitlist.Service{DB: db, Redis: redis, Directory: directory, Live: live},
 		releaser:  inventory.NewReleaser(db, redis, live.Invalidate),
 	}
 	upkeep := recovery.Upkeep{
-		DB: db, Redis: redis, Directory: directory, Live: live, Loader: sales.loader, Waitlist: sales.waitlist, Log: log,
+		DB: db, Redis: redis, Directory: directory, Live: live, Loader: loader, Waitlist: sales.waitlist, Log: log,
 	}
 
 	tasks.Add(func(ctx context.Context) { directory.Run(ctx, log) })
@@ -55,6 +56,10 @@ func wireSaleUpkeep(ctx context.Context, stores app.Stores, tasks *app.Tasks, lo
 // WithSaleUpkeep looks after the sales as an API does, for as long as work takes.
 // It lets a command have sales rebuilt while no API is running.
 func WithSaleUpkeep(ctx context.Context, stores app.Stores, log zerolog.Logger, work func() error) error {
+	// If no API has run yet, no stream is registered, and the sales of a course database are all on the first.
+	if err := inventory.RegisterStream(ctx, stores.DB, inventory.FirstStream); err != nil {
+		return err
+	}
 	var tasks app.Tasks
 	defer tasks.Close()
 	if _, err := wireSaleUpkeep(ctx, stores, &tasks, log); err != nil {

@@ -1,10 +1,12 @@
 package audit_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"snapup/internal/app/apiapp"
 	"snapup/internal/ops/audit"
@@ -73,4 +75,23 @@ func TestALiveSaleRaisesNoFalseAlarm(t *testing.T) {
 			t.Fatalf("the units do not add up: %+v", v)
 		}
 	}
+}
+
+func TestASaleIsRepairedBeforeAnyAPIHasRun(t *testing.T) {
+	t.Parallel()
+	stack := apptest.New(t)
+	stack.Exec(`INSERT INTO tb_seckill_voucher (voucher_id, stock, total, begin_time, end_time)
+		VALUES (1, 2, 5, NOW(), NOW() + INTERVAL 1 HOUR)`)
+	auditor := audit.Auditor{DB: stack.DB, Redis: stack.Redis}
+	report, err := auditor.Run(t.Context(), 0)
+	apptest.Must(t, err)
+	testkit.Equal(t, "sound at first", report.OK, false)
+
+	repairing, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	apptest.Must(t, apiapp.WithSaleUpkeep(repairing, stack.Stores, stack.Log(), func() (err error) {
+		report, err = auditor.Repair(repairing, 0, report)
+		return err
+	}))
+	testkit.Equal(t, "sound, and units left", []any{report.OK, report.Sales[0].Left}, []any{true, int64(5)})
 }
