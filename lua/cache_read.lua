@@ -2,10 +2,10 @@
 -- Reads a cached value. If the value is missing or stale and the caller gives a lease, the lease is stored
 -- in the entry. That lets the caller replace the value with cache_fill.
 --
--- KEYS[1]  the entry, a hash with the fields 'value' and 'lease'
--- ARGV[1]  how long an entry is kept after its value has gone stale, in milliseconds
--- ARGV[2]  the caller's lease, a random string, or '' to read only
--- ARGV[3]  how long to keep an entry that holds nothing but a lease, in milliseconds
+-- KEYS[1]   the entry, a hash with the fields 'value' and 'lease'
+-- ARGV[1]   how long an entry is kept after its value has gone stale, in milliseconds
+-- ARGV[2]   the caller's lease, a random string, or '' to read only
+-- ARGV[3]   how long to keep an entry that holds nothing but a lease, in milliseconds
 --
 -- Result: a list of
 --   1. the value, or '' if there is none

@@ -1,9 +1,10 @@
 #!lua flags=allow-oom
 -- Starts a stream's ledger afresh under a new epoch. Every sale on the stream stops selling until it is loaded again.
 --
--- KEYS    as in lib_sale.lua, with no sale
--- ARGV    epoch  the new epoch
--- Result  1 if the epoch was begun, 0 if Redis has that epoch or a later one
+-- KEYS      as in lib_sale.lua, with no sale
+-- ARGV[1]   the new epoch
+--
+-- Result: 1 if the epoch was begun, or 0 if Redis has that epoch or a later one.
 --include lib_sale
 
 local epoch = ARGV[1]

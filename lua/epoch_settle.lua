@@ -1,9 +1,10 @@
 #!lua flags=allow-oom
 -- Records that every API has handed back its orders, and the position at which those orders end.
 --
--- KEYS    as in lib_sale.lua, with no sale
--- ARGV    epoch  the epoch to settle
--- Result  1 if it is settled, 0 if it is no longer the stream's epoch
+-- KEYS      as in lib_sale.lua, with no sale
+-- ARGV[1]   the epoch to settle
+--
+-- Result: 1 if it is settled, or 0 if it is no longer the stream's epoch.
 --include lib_sale
 
 local epoch = ARGV[1]

@@ -8,7 +8,7 @@
 -- ARGV[3]   the version marker that replaces the token, or '' for a delivery
 -- ARGV[4..] a score and a member for each post
 --
--- Returns 1 if the posts were added, or 0 if the inbox is gone or belongs to another rebuild.
+-- Result: 1 if the posts were added, or 0 if the inbox is gone or belongs to another rebuild.
 
 local inbox = KEYS[1]
 local capacity, rebuild_token, version_marker = tonumber(ARGV[1]), ARGV[2], ARGV[3]

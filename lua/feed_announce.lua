@@ -7,7 +7,7 @@
 -- ARGV[2]   the stream's lifetime in seconds
 -- ARGV[3..] the ids of the posts; there may be none
 --
--- Returns how many posts were appended.
+-- Result: how many posts were appended.
 
 local stream = KEYS[1]
 local max_entries, lifetime_seconds = tonumber(ARGV[1]), ARGV[2]

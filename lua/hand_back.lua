@@ -2,12 +2,13 @@
 -- Appends one sale's acknowledged orders to the stream again. It leaves the stock alone, because these orders took
 -- their units when they were first accepted.
 --
--- KEYS    as in lib_sale.lua, with one sale
--- ARGV    stream_epoch  the epoch that the stream must be in
---         entry_epoch   the epoch to write on the entries
---         voucher_id
---         and then for each order: order_id, user_id, accepted_ms
--- Result  the stream's position after these orders, or 0 if the stream is in another epoch
+-- KEYS      as in lib_sale.lua, with one sale
+-- ARGV[1]   the epoch that the stream must be in
+-- ARGV[2]   the epoch to write on the entries
+-- ARGV[3]   the voucher id
+-- ARGV[4..] three values for each order: its id, its buyer, and when it was accepted in milliseconds
+--
+-- Result: the stream's position after these orders, or 0 if the stream is in another epoch.
 --include lib_sale
 
 local stream_epoch, entry_epoch, voucher_id = ARGV[1], ARGV[2], ARGV[3]

@@ -1,14 +1,13 @@
 -- Shared by every script that touches a sale.
 --
--- KEYS, in all of those scripts:
---   1  stream   the order stream
---   2  ledger   hash of the stream's epoch and positions
---   3  sales    sorted set of the stream's sales
---   and then four keys for each sale:
---      hash     its settings and stock
---      buyers   hash from user id to order id
---      offers   sorted set of the people for whom a unit is held, by deadline
---      waiting  sorted set of the people who wait, in order of joining
+-- KEYS[1]   the order stream
+-- KEYS[2]   its ledger, a hash of the stream's epoch and positions
+-- KEYS[3]   the sorted set of the stream's sales
+-- KEYS[4..] four keys for each sale:
+--             hash     its settings and stock
+--             buyers   a hash from user id to order id
+--             offers   a sorted set of the people for whom a unit is held, by deadline
+--             waiting  a sorted set of the people who wait, in order of joining
 --
 -- A position counts the entries appended to the stream since its epoch began.
 -- Ids stay strings throughout, because Lua's numbers would round them.

@@ -1,12 +1,12 @@
 -- Checks a guess at a login code. The code is deleted after a right guess, and after the last wrong one allowed.
 --
--- KEYS[1] the code
--- KEYS[2] the count of guesses at it
--- ARGV[1] the guess
--- ARGV[2] how many guesses are allowed
--- ARGV[3] a code's lifetime in seconds
+-- KEYS[1]   the code
+-- KEYS[2]   the count of guesses at it
+-- ARGV[1]   the guess
+-- ARGV[2]   how many guesses are allowed
+-- ARGV[3]   a code's lifetime in seconds
 --
--- Returns 1 if the guess is right, or 0 if it is wrong or there is no code.
+-- Result: 1 if the guess is right, or 0 if it is wrong or there is no code.
 
 local code_key, guesses_key = KEYS[1], KEYS[2]
 local guess, max_guesses, lifetime_seconds = ARGV[1], tonumber(ARGV[2]), ARGV[3]

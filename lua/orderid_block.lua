@@ -2,8 +2,9 @@
 -- Hands out the next block of order ids. The counter never falls behind Redis's clock, so losing it repeats no id.
 -- It only ever rises, so a clock that steps back repeats no id either.
 --
--- KEYS    counter
--- Result  the block's number, which counts ticks of 16 µs since 1970
+-- KEYS[1]   the counter
+--
+-- Result: the block's number, which counts ticks of 16 µs since 1970.
 
 local counter = KEYS[1]
 local TICKS_PER_SECOND, MICROS_PER_TICK = 62500, 16

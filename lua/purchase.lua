@@ -1,19 +1,22 @@
 #!lua
 -- Decides a batch of purchases, for any number of sales on one stream.
 --
--- KEYS    as in lib_sale.lua, and then a login hash for each buyer who is given as 0
--- ARGV    caller_epoch   the epoch that the calling API has joined
---         seen_position  the highest position of the stream that it has seen
---         backlog_limit  the most entries that the stream may hold
---         min_replicas   the replicas that must be online
---         login_seconds  the lifetime to which each login is renewed
---         sale_count
---         and then for each sale: voucher_id, count, that many buyers, and a new order id for each of them
--- Result  added, removed  the positions up to which entries were appended and trimmed; 0 if the ledger is not intact
---         and then for each purchase one of:
---           a number              one of the refusals below
---           user_id               the buyer has won, with the order id that was given for them
---           {user_id, order_id}   the buyer holds this order already
+-- KEYS      as in lib_sale.lua, and then a login hash for each buyer who is given as 0
+-- ARGV[1]   the epoch that the calling API has joined
+-- ARGV[2]   the highest position of the stream that it has seen
+-- ARGV[3]   the most entries that the stream may hold
+-- ARGV[4]   how many replicas must be online
+-- ARGV[5]   the lifetime to which each login is renewed, in seconds
+-- ARGV[6]   how many sales the batch has
+-- ARGV[7..] for each sale: its voucher id, a count, that many buyers, and a new order id for each of them
+--
+-- Result: a list of
+--   1. the position up to which entries were appended, or 0 if the ledger is not intact
+--   2. likewise the position up to which they were trimmed
+--   and then, for each purchase, one of
+--      a number             one of the refusals named below
+--      user_id              the buyer has won, with the order id that was given for them
+--      {user_id, order_id}  the buyer holds this order already
 --
 -- A batch that is sent twice finds its own order ids in the last kind of result, so it sells nothing twice.
 --include lib_sale

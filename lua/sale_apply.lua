@@ -1,11 +1,13 @@
 #!lua flags=allow-oom
 -- Gives a loaded sale newer settings. The stock moves by as much as the total does, so a repeat changes nothing.
 --
--- KEYS    as in lib_sale.lua, with one sale
--- ARGV    version, total, begins_ms, ends_ms, paused (0 or 1), offer_ms
--- Result  DONE        the sale has these settings, or newer ones
---         NOT_LOADED  nothing was changed
---         0 or more   nothing was changed, because the new total removes more than this many unsold units
+-- KEYS      as in lib_sale.lua, with one sale
+-- ARGV[1..] the settings: version, total, begins_ms, ends_ms, paused (0 or 1), offer_ms
+--
+-- Result: one of
+--   DONE        the sale has these settings, or newer ones
+--   NOT_LOADED  nothing was changed
+--   0 or more   nothing was changed, because the new total removes more than this many unsold units
 --include lib_sale
 
 local DONE, NOT_LOADED = -1, -2

@@ -1,11 +1,13 @@
 #!lua flags=allow-oom
 -- Stops a sale from selling, so that it can be loaded. Only the loader that closed it last may publish it.
 --
--- KEYS    as in lib_sale.lua, with one sale
--- ARGV    loader_token  a random text that names this attempt to load
---         voucher_id
--- Result  old_epoch  the epoch of what Redis still holds of the sale, or 0 if it holds nothing
---         salvaged   1 if the orders in its old list of buyers have been queued again already, otherwise 0
+-- KEYS      as in lib_sale.lua, with one sale
+-- ARGV[1]   the loader's token, a random text that names this attempt to load
+-- ARGV[2]   the voucher id
+--
+-- Result: a list of
+--   1. the epoch of what Redis still holds of the sale, or 0 if it holds nothing
+--   2. 1 if the orders in its old list of buyers have been queued again already, otherwise 0
 --include lib_sale
 
 local loader_token, voucher_id = ARGV[1], ARGV[2]

@@ -1,16 +1,17 @@
 #!lua flags=allow-oom
 -- Opens a sale with what a loader has read from MySQL, unless another loader or another epoch has come in between.
 --
--- KEYS    as in lib_sale.lua, with one sale, and then:
---         staged_buyers   the new hash of buyers, which the loader has written under a temporary name
---         staged_waiting  likewise the new waiting list
--- ARGV    epoch          the epoch in which MySQL was read
---         loader_token   as given to sale_close.lua
---         stock
---         buyer_count    the size that staged_buyers must have
---         waiting_count  the size that staged_waiting must have
---         and then the settings: version, total, begins_ms, ends_ms, paused (0 or 1), offer_ms
--- Result  1 if the sale was published, otherwise 0
+-- KEYS      as in lib_sale.lua, with one sale
+-- KEYS[8]   the new hash of buyers, which the loader has written under a temporary name
+-- KEYS[9]   likewise the new waiting list
+-- ARGV[1]   the epoch in which MySQL was read
+-- ARGV[2]   the loader's token, as given to sale_close.lua
+-- ARGV[3]   the stock
+-- ARGV[4]   the size that the new hash of buyers must have
+-- ARGV[5]   the size that the new waiting list must have
+-- ARGV[6..] the settings: version, total, begins_ms, ends_ms, paused (0 or 1), offer_ms
+--
+-- Result: 1 if the sale was published, otherwise 0.
 --include lib_sale
 
 local staged_buyers, staged_waiting = unpack(KEYS, STREAM_KEY_COUNT + SALE_KEY_COUNT + 1)

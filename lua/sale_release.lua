@@ -2,9 +2,10 @@
 -- Takes back the units of orders that have ended. A unit comes back only while its buyer still holds that very order,
 -- so a repeat changes nothing.
 --
--- KEYS    as in lib_sale.lua, with one sale
--- ARGV    for each order: user_id, order_id
--- Result  1 when done, 0 if the sale is not loaded
+-- KEYS      as in lib_sale.lua, with one sale
+-- ARGV[1..] two values for each order: its buyer and its id
+--
+-- Result: 1 when done, or 0 if the sale is not loaded.
 --include lib_sale
 
 local sale = read_loaded_sale(read_ledger(), 1)

@@ -1,12 +1,13 @@
 #!lua flags=no-writes
 -- Reads a stream's ledger, and any number of its sales, at one moment.
 --
--- KEYS    as in lib_sale.lua
--- ARGV    the voucher id of each sale
--- Result  a list of numbers for the ledger:
---           now_ms, intact (0 or 1), epoch, added, removed, settled (-1 until it is)
---         and then a list of numbers for each sale, which ends after its second number if the sale is not loaded:
---           last_position, loaded (0 or 1), version, total, stock, outside, offered, waiting, overdue_offers
+-- KEYS      as in lib_sale.lua
+-- ARGV[1..] the voucher id of each sale
+--
+-- Result: a list of numbers for the ledger,
+--   now_ms, intact (0 or 1), epoch, added, removed, settled (-1 until it is)
+-- and then a list of numbers for each sale, which ends after its second number if the sale is not loaded:
+--   last_position, loaded (0 or 1), version, total, stock, outside, offered, waiting, overdue_offers
 --include lib_sale
 
 local voucher_ids = ARGV

@@ -9,7 +9,7 @@
 -- ARGV[3]   the lifetime of both keys in milliseconds
 -- ARGV[4..] four values for each change: 1 to add or -1 to remove, the shop's id, its longitude and its latitude
 --
--- Returns 1 if the set was changed, or 0 if it has another digest or none.
+-- Result: 1 if the set was changed, or 0 if it has another digest or none.
 
 local geo_set, digest_key = KEYS[1], KEYS[2]
 local digest_before, digest_after, lifetime_ms = ARGV[1], ARGV[2], ARGV[3]

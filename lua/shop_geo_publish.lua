@@ -1,13 +1,13 @@
 #!lua
 -- Replaces a GEO set and its digest with a rebuilt set, in one step.
 --
--- KEYS[1] the GEO set
--- KEYS[2] its digest
--- KEYS[3] the draft: the rebuilt set, under a temporary name
--- ARGV[1] the draft's digest
--- ARGV[2] the lifetime of the set and its digest in milliseconds
+-- KEYS[1]   the GEO set
+-- KEYS[2]   its digest
+-- KEYS[3]   the draft: the rebuilt set, under a temporary name
+-- ARGV[1]   the draft's digest
+-- ARGV[2]   the lifetime of the set and its digest in milliseconds
 --
--- Returns 1 if the set was replaced, or 0 if there is no draft.
+-- Result: 1 if the set was replaced, or 0 if there is no draft.
 
 local geo_set, digest_key, draft = KEYS[1], KEYS[2], KEYS[3]
 local digest, lifetime_ms = ARGV[1], ARGV[2]

@@ -2,16 +2,16 @@
 -- Finds the shops nearest to a place. Redis measures every shop within the radius of a search, however few are
 -- asked for, so the radius starts small and grows until the search finds enough.
 --
--- KEYS[1] the GEO set
--- KEYS[2] its digest
--- ARGV[1] the digest that the set has if it is up to date
--- ARGV[2] the number of shops that it then holds
--- ARGV[3] the place's longitude
--- ARGV[4] the place's latitude
--- ARGV[5] the largest radius in metres
--- ARGV[6] how many shops to find
+-- KEYS[1]   the GEO set
+-- KEYS[2]   its digest
+-- ARGV[1]   the digest that the set has if it is up to date
+-- ARGV[2]   the number of shops that it then holds
+-- ARGV[3]   the place's longitude
+-- ARGV[4]   the place's latitude
+-- ARGV[5]   the largest radius in metres
+-- ARGV[6]   how many shops to find
 --
--- Returns the ids of at most that many shops, nearest first, or nil if the set is missing or outdated.
+-- Result: the ids of at most that many shops, nearest first, or nil if the set is missing or outdated.
 
 local geo_set, digest_key = KEYS[1], KEYS[2]
 local expected_digest, expected_size = ARGV[1], tonumber(ARGV[2])

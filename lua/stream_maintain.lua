@@ -2,12 +2,12 @@
 -- Does a consumer's regular upkeep. It creates the group if that is missing, marks the caller as alive,
 -- removes the consumers that are gone and hold no entries, and trims the stream.
 --
--- KEYS[1]  the stream, which is created if it is missing
--- KEYS[2]  the stream's ledger, a hash that counts the entries added and removed
--- ARGV[1]  the group's name
--- ARGV[2]  the calling consumer's name
--- ARGV[3]  the silence after which a consumer counts as gone, in milliseconds
--- ARGV[4]  'leave' if the caller is stopping and counts as gone too, otherwise 'stay'
+-- KEYS[1]   the stream, which is created if it is missing
+-- KEYS[2]   the stream's ledger, a hash that counts the entries added and removed
+-- ARGV[1]   the group's name
+-- ARGV[2]   the calling consumer's name
+-- ARGV[3]   the silence after which a consumer counts as gone, in milliseconds
+-- ARGV[4]   'leave' if the caller is stopping and counts as gone too, otherwise 'stay'
 --
 -- Result: 1, or Redis's own error if the group cannot be created.
 --include lib_stream

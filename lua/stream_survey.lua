@@ -2,8 +2,8 @@
 -- Reports how far a group is behind its stream. The "lag" that Redis keeps for a group is not used,
 -- because it is wrong after the stream has been trimmed.
 --
--- KEYS[1]  the stream, which may be missing
--- ARGV[1]  the group's name; a missing group counts as having read nothing
+-- KEYS[1]   the stream, which may be missing
+-- ARGV[1]   the group's name; a missing group counts as having read nothing
 --
 -- Result: a flat list of
 --   1. the stream's length

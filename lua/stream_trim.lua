@@ -2,8 +2,8 @@
 -- Removes the entries that every group has acknowledged. It is allowed to run when Redis is out of memory,
 -- because trimming is what frees the memory.
 --
--- KEYS[1]  the stream, which may be missing
--- KEYS[2]  the stream's ledger, a hash that counts the entries added and removed
+-- KEYS[1]   the stream, which may be missing
+-- KEYS[2]   the stream's ledger, a hash that counts the entries added and removed
 -- It takes no arguments.
 --
 -- Result: always 1.

@@ -1,10 +1,11 @@
 #!lua flags=allow-oom
 -- Takes people off a sale's waiting list. A unit that was offered to one of them goes to the next person, or on sale.
 --
--- KEYS    as in lib_sale.lua, with one sale
--- ARGV    reason  'leave' to drop these people in any case, or 'lapse' to drop only offers that are past their deadline
---         and then the user id of each person
--- Result  1 when done, 0 if the sale is not loaded
+-- KEYS      as in lib_sale.lua, with one sale
+-- ARGV[1]   'leave' to drop these people in any case, or 'lapse' to drop only offers that are past their deadline
+-- ARGV[2..] the user id of each person
+--
+-- Result: 1 when done, or 0 if the sale is not loaded.
 --include lib_sale
 
 local is_leaving, user_ids = ARGV[1] == 'leave', { unpack(ARGV, 2) }

@@ -1,16 +1,17 @@
 #!lua flags=allow-oom
 -- Tells where a person is on a sale's waiting list. Given a join number, it first adds them if they may join.
 --
--- KEYS    as in lib_sale.lua, with one sale
--- ARGV    user_id
---         join_number  the person's rank in the order of joining, or 0 only to look
---         max_waiting  the longest that the list may grow
--- Result  a state, and a number as text which is '0' unless named here:
---           'not_loaded'
---           'holder'    the id of the order that the person holds
---           'offered'   the offer's deadline in ms
---           'waiting'   the person's place, from 1
---           'ended', 'on_sale', 'full' or 'may_join' for someone who is not on the list
+-- KEYS      as in lib_sale.lua, with one sale
+-- ARGV[1]   the person's user id
+-- ARGV[2]   their join number, which ranks them in the order of joining, or 0 only to look
+-- ARGV[3]   the longest that the list may grow
+--
+-- Result: a state, and a number as text which is '0' unless it is named here:
+--   'not_loaded'
+--   'holder'   the id of the order that the person holds
+--   'offered'  the offer's deadline in milliseconds
+--   'waiting'  the person's place, from 1
+--   'ended', 'on_sale', 'full' or 'may_join' for someone who is not on the list
 --include lib_sale
 
 local user_id, join_number, max_waiting = ARGV[1], ARGV[2], tonumber(ARGV[3])

@@ -39,6 +39,7 @@ func (s *Server) monitorRoutes() {
 		return ingest.Replay{}, fault.Field("what", "必须是 pending 或 dead", "must be pending or dead")
 	})
 
-	handle(s, newRoute("GET /admin/doctor", AdminOnly, "Run the checks of snapup doctor, with this instance's settings"),
+	handle(s, newRoute("GET /admin/doctor", AdminOnly,
+		"Run the checks of snapup doctor, with this instance's settings"),
 		func(ctx context.Context, _ *none) (doctor.Findings, error) { return s.Doctor.Examine(ctx), nil })
 }

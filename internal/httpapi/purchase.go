@@ -8,7 +8,8 @@ import (
 )
 
 func (s *Server) purchaseRoutes() {
-	buy := newRoute("POST /voucher-order/seckill/{id}", LoggedIn, "Buy one unit of a flash sale, and get the order's id")
+	buy := newRoute("POST /voucher-order/seckill/{id}", LoggedIn,
+		"Buy one unit of a flash sale, and get the order's id")
 	handleHot[byVoucherID, string](s, buy.handlerLooksUpToken(), s.purchase)
 }
 

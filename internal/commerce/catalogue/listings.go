@@ -167,7 +167,7 @@ func (l *Listings) loadCurrentPage(ctx context.Context, offset int) (listings []
 	if err != nil {
 		return nil, false, err
 	}
-	// Few of these are unlisted, because a withdrawn sale is soon finished. The first chunk nearly always fills the page.
+	// A withdrawn sale is soon finished, so few of these are unlisted, and the first chunk nearly always fills a page.
 	pageEnd := offset + PageSize
 	var listed []ident.Voucher
 	for chunk := range slices.Chunk(saleIDs, pageEnd+PageSize) {
@@ -204,7 +204,8 @@ func (l *Listings) read(ctx context.Context, ids []ident.Voucher) ([]Listing, er
 	if err != nil {
 		return nil, err
 	}
-	shopNames, err := shop.NamesByID(ctx, l.db, slicex.Keys(vouchers, func(v voucher.Voucher) int64 { return v.ShopID }))
+	shopIDs := slicex.Keys(vouchers, func(v voucher.Voucher) int64 { return v.ShopID })
+	shopNames, err := shop.NamesByID(ctx, l.db, shopIDs)
 	for i := range listings {
 		listings[i].ShopName = shopNames[listings[i].ShopID]
 	}

@@ -67,7 +67,8 @@ func (b *InsertBatch) Insert(ctx context.Context, tx *sqlx.Tx) error {
 		if len(statement.values) == 0 {
 			continue
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO `+statement.into+` VALUES `+string(statement.values)); err != nil {
+		query := `INSERT INTO ` + statement.into + ` VALUES ` + string(statement.values)
+		if _, err := tx.ExecContext(ctx, query); err != nil {
 			return err
 		}
 	}

@@ -56,10 +56,11 @@ func LiveOrdersOf(
 	for saleID, buyers := range buyersBySale {
 		args = append(args, saleID, buyers)
 	}
+	anyOfTheBuyers := `FALSE` + strings.Repeat(` OR (voucher_id = ? AND user_id IN (?))`, len(buyersBySale))
 	var holders []inventory.Reservation
 	err := mysqlx.SelectIn(ctx, db, &holders, `
 		SELECT id AS order_id, voucher_id, user_id FROM tb_voucher_order
-		WHERE live = 1 AND (FALSE`+strings.Repeat(` OR (voucher_id = ? AND user_id IN (?))`, len(buyersBySale))+`)`, args...)
+		WHERE live = 1 AND (`+anyOfTheBuyers+`)`, args...)
 	orders := make(map[inventory.BuyerInSale]ident.Order, len(holders))
 	for _, holder := range holders {
 		orders[holder.Buyer()] = holder.OrderID

@@ -156,7 +156,8 @@ func (s *stripeCheckout) Refund(ctx context.Context, p Payment) (Refund, error) 
 	round := strconv.Itoa(p.RefundRound)
 	var returned int64
 	var existing *Refund
-	for earlier, err := range s.client.V1Refunds.List(ctx, &stripe.RefundListParams{PaymentIntent: &p.Charge}).All(ctx) {
+	refunds := s.client.V1Refunds.List(ctx, &stripe.RefundListParams{PaymentIntent: &p.Charge})
+	for earlier, err := range refunds.All(ctx) {
 		if err != nil {
 			return Refund{}, err
 		}

@@ -84,11 +84,12 @@ type Service struct {
 // New makes a Service.
 func New(settings Settings, deps Dependencies) *Service {
 	_, isCluster := deps.Redis.(*redis.ClusterClient)
+	sellers := inventory.NewPerStream(func(on inventory.Stream) *seller { return newSeller(on, settings, deps) })
 	return &Service{
 		sessions:          deps.Sessions,
 		directory:         deps.Directory,
 		observer:          deps.Observer,
-		sellers:           inventory.NewPerStream(func(on inventory.Stream) *seller { return newSeller(on, settings, deps) }),
+		sellers:           sellers,
 		finishedSales:     newFinishedSales(deps.DB),
 		scriptReadsLogins: !isCluster,
 	}

@@ -50,7 +50,8 @@ func ForgetGaps(ctx context.Context, db *sqlx.DB, gaps []Gap) error {
 	for _, gap := range gaps {
 		// An API that was only frozen may have registered again since, and must keep its row.
 		_, err := db.ExecContext(ctx,
-			`DELETE FROM tb_api_instance WHERE stream = ? AND name = ? AND gone_at IS NOT NULL`, gap.Stream, gap.Instance)
+			`DELETE FROM tb_api_instance WHERE stream = ? AND name = ? AND gone_at IS NOT NULL`,
+			gap.Stream, gap.Instance)
 		if err != nil {
 			return err
 		}

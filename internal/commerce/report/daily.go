@@ -17,8 +17,8 @@ import (
 const (
 	defaultDays = 14
 	maxDays     = 90
-	// A day with up to quietDayOrders is counted afresh each time. A busier day's count is cached, and is renewed in the
-	// background after a multiple of the time that counting took. That bounds the share of MySQL's time it can use.
+	// A day with up to quietDayOrders is counted afresh each time. A busier day's count is cached, and is renewed in
+	// the background after a multiple of the time that counting took. That bounds its share of MySQL's time.
 	quietDayOrders                        = 1000
 	recountFactorToday, recountFactorPast = 20, 200
 	// A count is renewed only when someone asks for it. It is dropped as too old after this many missed renewals.

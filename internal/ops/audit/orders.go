@@ -31,7 +31,8 @@ func (a Auditor) compareOrders(ctx context.Context, inMySQL recovery.Snapshot, r
 		return err
 	}
 	stillLive := slices.DeleteFunc(onlyInMySQL, func(r inventory.Reservation) bool { return !rows[r.OrderID].Live })
-	report.addProblemWithOrders("unknown_to_redis", "live in MySQL, but Redis would sell to these buyers again", stillLive)
+	report.addProblemWithOrders("unknown_to_redis",
+		"live in MySQL, but Redis would sell to these buyers again", stillLive)
 
 	return a.explainOrdersOnlyInRedis(ctx, inMySQL.SaleRef, onlyInRedis, report)
 }

@@ -17,7 +17,8 @@ func (r Registry) watchMySQL(db *sqlx.DB) {
 
 func (r Registry) watchPipeline(pipeline *ingest.Pipeline) {
 	var (
-		up      = Gauge("snapup_redis_up", "1 if Redis answered this scrape. The streams' gauges are missing otherwise.")
+		up = Gauge("snapup_redis_up",
+			"1 if Redis answered this scrape. The streams' gauges are missing otherwise.")
 		backlog = Gauge("snapup_backlog_orders", "Entries in an order stream.", "stream")
 		pending = Gauge("snapup_pending_orders", "Entries that a worker has read and not acknowledged.", "stream")
 		age     = Gauge("snapup_oldest_unstored_age_seconds",

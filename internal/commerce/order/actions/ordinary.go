@@ -49,7 +49,8 @@ func (s Service) BuyOrdinary(ctx context.Context, userID ident.User, voucherID i
 		if err := checkOpenOrders(ctx, tx, userID); err != nil {
 			return err
 		}
-		return order.InsertOrdinary(ctx, tx, inventory.Reservation{OrderID: id, VoucherID: voucherID, UserID: userID}, free)
+		reservation := inventory.Reservation{OrderID: id, VoucherID: voucherID, UserID: userID}
+		return order.InsertOrdinary(ctx, tx, reservation, free)
 	})
 }
 

@@ -76,8 +76,8 @@ func (j *judge) decide(entry inventory.Entry) decision {
 	case idIsTaken && earlier.Reservation == entry.Reservation:
 		return decision{outcome: duplicate, hasEnded: isSale && !earlier.Live}
 	case idIsTaken:
-		return decision{outcome: unstorable, problem: fmt.Sprintf("id %d belongs to the order of user %d for voucher %d",
-			entry.OrderID, earlier.UserID, earlier.VoucherID)}
+		return decision{outcome: unstorable, problem: fmt.Sprintf(
+			"id %d belongs to the order of user %d for voucher %d", entry.OrderID, earlier.UserID, earlier.VoucherID)}
 	case !isSale:
 		return decision{outcome: unstorable, problem: fmt.Sprintf("voucher %d is not a flash sale", entry.VoucherID)}
 	case buyerHasOrder:

@@ -65,7 +65,9 @@ func (f *Finder) OfBuyer(
 		if err != nil {
 			return nil, err
 		}
-		queued = slices.DeleteFunc(queued, func(r order.Record) bool { return voucherID != 0 && r.VoucherID != voucherID })
+	}
+	if voucherID != 0 {
+		queued = slices.DeleteFunc(queued, func(r order.Record) bool { return r.VoucherID != voucherID })
 	}
 	stored, err := order.OfBuyer(ctx, f.db, order.BuyerPage{
 		UserID: userID, VoucherID: voucherID, Offset: offset, Size: pageSize,

@@ -74,7 +74,11 @@ func (f *Finder) readGoods(ctx context.Context, ids []ident.Voucher) (map[ident.
 	goods := make(map[ident.Voucher]order.Goods, len(vouchers))
 	for id, v := range vouchers {
 		goods[id] = order.Goods{
-			Title: v.Title, ShopID: v.ShopID, ShopName: shopNames[v.ShopID], PayValue: v.PayValue, ActualValue: v.ActualValue,
+			Title:       v.Title,
+			ShopID:      v.ShopID,
+			ShopName:    shopNames[v.ShopID],
+			PayValue:    v.PayValue,
+			ActualValue: v.ActualValue,
 		}
 	}
 	return goods, nil

@@ -58,7 +58,10 @@ func (f *Finder) queuedOf(ctx context.Context, userID ident.User) ([]order.Recor
 func queuedRecord(entry inventory.Entry) order.Record {
 	return order.Record{
 		Order: order.Order{
-			ID: entry.OrderID, VoucherID: entry.VoucherID, State: inventory.Queued, CreateTime: apitime.Of(entry.AcceptedAt),
+			ID:         entry.OrderID,
+			VoucherID:  entry.VoucherID,
+			State:      inventory.Queued,
+			CreateTime: apitime.Of(entry.AcceptedAt),
 		},
 		Owner: order.Owner{UserID: entry.UserID},
 	}
