@@ -8,61 +8,71 @@ import (
 	"pgregory.net/rapid"
 
 	"snapup/internal/commerce/inventory"
+	"snapup/internal/platform/ident"
 )
 
 var ann, bo, cy, di = buyer{1, 10}, buyer{1, 11}, buyer{1, 12}, buyer{1, 13}
 
 // honestSale has three units. Ann pays, Bo cancels and buys again, Cy repeats, and Di comes too late.
-func honestSale() evidence {
-	return evidence{
+func honestSale() observations {
+	return observations{
 		faults: 1,
-		sales:  map[int64]saleFacts{1: {units: 3}},
+		sales:  map[ident.Voucher]saleFacts{1: {units: 3}},
 		answers: []answer{
-			{buyer: ann, word: ordered, order: 100}, {buyer: ann, word: paid, order: 100},
-			{buyer: bo, word: ordered, order: 101}, {buyer: bo, word: askedToCancel, order: 101},
-			{buyer: bo, word: cancelled, order: 101}, {buyer: bo, word: ordered, order: 102},
-			{buyer: cy, word: ordered, order: 103}, {buyer: cy, word: ordered, order: 103},
-			{buyer: di, word: soldOut},
+			{buyer: ann, kind: ordered, order: 100}, {buyer: ann, kind: paid, order: 100},
+			{buyer: bo, kind: ordered, order: 101}, {buyer: bo, kind: askedToCancel, order: 101},
+			{buyer: bo, kind: cancelled, order: 101}, {buyer: bo, kind: ordered, order: 102},
+			{buyer: cy, kind: ordered, order: 103}, {buyer: cy, kind: ordered, order: 103},
+			{buyer: di, kind: soldOut},
 		},
-		rows: []row{{ann, 100, inventory.Paid}, {bo, 101, inventory.Cancelled}, {bo, 102, inventory.Unpaid}, {cy, 103, inventory.Unpaid}},
+		rows: []orderRow{
+			{ann, 100, inventory.Paid}, {bo, 101, inventory.Cancelled},
+			{bo, 102, inventory.Unpaid}, {cy, 103, inventory.Unpaid},
+		},
 	}
 }
 
 func TestCheckerSeesEachKindOfWrong(t *testing.T) {
-	hear := func(more ...answer) func(*evidence) {
-		return func(e *evidence) { e.answers = append(e.answers, more...) }
+	hear := func(more ...answer) func(*observations) {
+		return func(e *observations) { e.answers = append(e.answers, more...) }
 	}
-	hiddenOrder := func(e *evidence) {
-		e.rows, e.sales[1] = append(e.rows, row{di, 104, inventory.Unpaid}), saleFacts{units: 4}
+	hiddenOrder := func(e *observations) {
+		e.rows, e.sales[1] = append(e.rows, orderRow{di, 104, inventory.Unpaid}), saleFacts{units: 4}
 	}
 	for name, test := range map[string]struct {
-		spoil func(*evidence)
+		spoil func(*observations)
 		want  Tally
 	}{
-		"nothing":                {func(*evidence) {}, Tally{}},
-		"an order removed":       {func(e *evidence) { e.rows = e.rows[:3] }, Tally{Lost: 1}},
-		"an order refused":       {func(e *evidence) { e.rows[3].state = inventory.Refused }, Tally{Lost: 1}},
-		"an order ended unasked": {func(e *evidence) { e.rows[3].state = inventory.Cancelled }, Tally{Lost: 1}},
-		"an order that lapsed": {func(e *evidence) {
+		"nothing":                {func(*observations) {}, Tally{}},
+		"an order removed":       {func(e *observations) { e.rows = e.rows[:3] }, Tally{Lost: 1}},
+		"an order refused":       {func(e *observations) { e.rows[3].state = inventory.Refused }, Tally{Lost: 1}},
+		"an order ended unasked": {func(e *observations) { e.rows[3].state = inventory.Cancelled }, Tally{Lost: 1}},
+		"an order that lapsed": {func(e *observations) {
 			e.rows[3].state, e.sales[1] = inventory.Cancelled, saleFacts{units: 3, left: 1, lapses: true}
 		}, Tally{}},
-		"a lost order's unit sold again": {func(e *evidence) {
-			e.rows[3], e.answers[8] = row{di, 104, inventory.Unpaid}, answer{buyer: di, word: ordered, order: 104}
+		"a lost order's unit sold again": {func(e *observations) {
+			e.rows[3], e.answers[8] = orderRow{di, 104, inventory.Unpaid}, answer{buyer: di, kind: ordered, order: 104}
 		}, Tally{Lost: 1, Oversold: 1}},
-		"one id for two buyers":    {hear(answer{buyer: di, word: ordered, order: 103}), Tally{Lost: 1, Oversold: 1}},
-		"an order doubled":         {func(e *evidence) { e.rows = append(e.rows, e.rows[3]) }, Tally{Duplicated: 1, Oversold: 1}},
-		"a second live order":      {func(e *evidence) { e.rows = append(e.rows, row{cy, 104, inventory.Unpaid}) }, Tally{Duplicated: 1, Oversold: 1}},
-		"a unit too many":          {func(e *evidence) { e.sales[1] = saleFacts{units: 2} }, Tally{Oversold: 1}},
-		"a sold unit on sale":      {func(e *evidence) { e.sales[1] = saleFacts{units: 3, left: 1} }, Tally{Oversold: 1}},
-		"a unit stranded":          {func(e *evidence) { e.sales[1] = saleFacts{units: 4} }, Tally{Stranded: 1}},
-		"a holder told sold out":   {hear(answer{buyer: cy, word: soldOut}), Tally{Untrue: 1}},
-		"an order denied":          {hear(answer{buyer: cy, word: denied, order: 103}), Tally{Untrue: 1}},
-		"a payment undone":         {func(e *evidence) { e.rows[0].state = inventory.Unpaid }, Tally{Untrue: 1}},
-		"a cancellation undone":    {hear(answer{buyer: cy, word: cancelled, order: 103}), Tally{Untrue: 1}},
+		"one id for two buyers": {hear(answer{buyer: di, kind: ordered, order: 103}), Tally{Lost: 1, Oversold: 1}},
+		"an order doubled": {func(e *observations) {
+			e.rows = append(e.rows, e.rows[3])
+		}, Tally{Duplicated: 1, Oversold: 1}},
+		"a second live order": {func(e *observations) {
+			e.rows = append(e.rows, orderRow{cy, 104, inventory.Unpaid})
+		}, Tally{Duplicated: 1, Oversold: 1}},
+		"a unit too many": {func(e *observations) { e.sales[1] = saleFacts{units: 2} }, Tally{Oversold: 1}},
+		"a sold unit on sale": {func(e *observations) {
+			e.sales[1] = saleFacts{units: 3, left: 1}
+		}, Tally{Oversold: 1}},
+		"a unit stranded":          {func(e *observations) { e.sales[1] = saleFacts{units: 4} }, Tally{Stranded: 1}},
+		"a holder told sold out":   {hear(answer{buyer: cy, kind: soldOut}), Tally{Untrue: 1}},
+		"an order denied":          {hear(answer{buyer: cy, kind: denied, order: 103}), Tally{Untrue: 1}},
+		"a payment undone":         {func(e *observations) { e.rows[0].state = inventory.Unpaid }, Tally{Untrue: 1}},
+		"a cancellation undone":    {hear(answer{buyer: cy, kind: cancelled, order: 103}), Tally{Untrue: 1}},
 		"an order behind sold out": {hiddenOrder, Tally{Untrue: 1}},
-		"an unanswered request that ran late": {func(e *evidence) {
+		"an unanswered request that ran late": {func(e *observations) {
 			hiddenOrder(e)
-			e.answers = slices.Insert(e.answers, 8, answer{buyer: di, word: silence})
+			e.answers = slices.Insert(e.answers, 8, answer{buyer: di, kind: noAnswer})
 		}, Tally{}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -70,7 +80,7 @@ func TestCheckerSeesEachKindOfWrong(t *testing.T) {
 			test.spoil(&e)
 			var report Report
 			report.Faults = make([]Fault, e.faults)
-			report.conclude(e, check(e), newJournal(), 0)
+			report.conclude(e, check(e), newAnswerLog(), 0)
 			got := report.Total.Tally
 			if got.Acknowledged < 4 || got.Acknowledged != got.Stored+got.Lost {
 				t.Errorf("the orders do not add up: %+v", got)
@@ -88,11 +98,12 @@ func TestCheckerSeesEachKindOfWrong(t *testing.T) {
 
 func TestCheckerFailsWhicheverOrderIsRemovedOrDoubled(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		e := evidence{faults: 5, sales: map[int64]saleFacts{}}
-		for i, sale := range rapid.SliceOfN(rapid.Int64Range(1, 4), 1, 50).Draw(t, "sales") {
-			who, id := buyer{sale, int64(i + 1)}, int64(100+i)
-			e.answers = append(e.answers, answer{buyer: who, word: ordered, order: id, fault: int32(i / 10)})
-			e.rows = append(e.rows, row{who, id, inventory.Unpaid})
+		e := observations{faults: 5, sales: map[ident.Voucher]saleFacts{}}
+		for i, number := range rapid.SliceOfN(rapid.Int64Range(1, 4), 1, 50).Draw(t, "sales") {
+			sale := ident.Voucher(number)
+			who, id := buyer{sale, ident.User(i + 1)}, ident.Order(100+i)
+			e.answers = append(e.answers, answer{buyer: who, kind: ordered, order: id, fault: int32(i / 10)})
+			e.rows = append(e.rows, orderRow{who, id, inventory.Unpaid})
 			e.sales[sale] = saleFacts{units: e.sales[sale].units + 1}
 		}
 		if found := check(e); len(found.examples) > 0 {
@@ -113,7 +124,8 @@ func TestCheckerFailsWhicheverOrderIsRemovedOrDoubled(t *testing.T) {
 func TestSlowRecoveryFailsTheDrill(t *testing.T) {
 	for _, slow := range []Fault{{Reopening: timeLimit + 1}, {Takeover: timeLimit + 1}} {
 		report := Report{Faults: []Fault{slow}}
-		if report.conclude(honestSale(), check(honestSale()), newJournal(), 0); report.OK || len(report.Slow) != 1 {
+		report.conclude(honestSale(), check(honestSale()), newAnswerLog(), 0)
+		if report.OK || len(report.Slow) != 1 {
 			t.Errorf("%+v passed", slow)
 		}
 	}

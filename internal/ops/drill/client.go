@@ -14,18 +14,19 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/loop"
 )
 
 const (
-	// answerTimeout is how long the course's pages wait.
+	// answerTimeout is how long a buyer waits for an answer. The course's pages wait just as long.
 	answerTimeout = 2 * time.Second
 	retryPause    = 150 * time.Millisecond
 	// unanswered stands for the code of a request that got no answer.
 	unanswered fault.Code = "no_answer"
 )
 
-// reply is an opened envelope. A success has no code.
+// reply is the decoded JSON envelope of a response. Code is empty on success.
 type reply struct {
 	Success bool            `json:"success"`
 	Code    fault.Code      `json:"code"`
@@ -33,13 +34,13 @@ type reply struct {
 	Data    json.RawMessage `json:"data"`
 }
 
-// number reads data that is an id, quoted or not.
+// number reads the data as an id, which the API may send as a number or as a string.
 func (r reply) number() int64 {
 	number, _ := strconv.ParseInt(strings.Trim(string(r.Data), `"`), 10, 64)
 	return number
 }
 
-// final is false for the answers after which a client asks again.
+// final reports whether a client should accept the answer instead of asking again.
 func (r reply) final() bool {
 	switch r.Code {
 	case unanswered, fault.Busy, fault.OutcomeUnknown, fault.RateLimited, fault.Unauthorized, fault.Internal:
@@ -48,23 +49,26 @@ func (r reply) final() bool {
 	return true
 }
 
-// client calls the APIs as anyone.
+// client calls the APIs on behalf of any user, and counts their answers.
 type client struct {
-	http    *http.Client
-	apiURLs []string
-	redis   redis.UniversalClient
-	journal *journal
+	http      *http.Client
+	apiURLs   []string
+	redis     redis.UniversalClient
+	answerLog *answerLog
 }
 
-func newClient(s *stack, j *journal) *client {
-	transport := &http.Transport{MaxIdleConnsPerHost: maxVisits, IdleConnTimeout: time.Minute, DisableCompression: true}
-	return &client{http: &http.Client{Transport: transport}, apiURLs: s.apiURLs, redis: s.redis, journal: j}
+func newClient(s *stack, j *answerLog) *client {
+	transport := &http.Transport{
+		MaxIdleConnsPerHost: maxActiveBuyers, IdleConnTimeout: time.Minute, DisableCompression: true,
+	}
+	return &client{http: &http.Client{Transport: transport}, apiURLs: s.apiURLs, redis: s.redis, answerLog: j}
 }
 
-func tokenOf(user int64) string { return "drill-" + strconv.FormatInt(user, 10) }
+func tokenOf(user ident.User) string { return "drill-" + user.String() }
 
-// logIn writes tokens as load tests do. A failure shows as a 401, after which the user logs in again.
-func (c *client) logIn(ctx context.Context, users ...int64) {
+// logIn writes the users' tokens straight to Redis, as load tests do. It ignores errors: a missing token shows as a
+// 401, after which ask logs the user in again.
+func (c *client) logIn(ctx context.Context, users ...ident.User) {
 	pipe := c.redis.Pipeline()
 	for _, user := range users {
 		pipe.HSet(ctx, "login:token:"+tokenOf(user), "id", user, "nickName", "drill", "icon", "")
@@ -73,13 +77,14 @@ func (c *client) logIn(ctx context.Context, users ...int64) {
 }
 
 // ask sends "METHOD /path" to one API, once.
-func (c *client) ask(ctx context.Context, api int, user int64, route string, body any) reply {
+func (c *client) ask(ctx context.Context, api int, user ident.User, route string, body any) reply {
 	r, err := c.send(ctx, api, user, route, body)
 	if err != nil {
 		r = reply{Code: unanswered}
 	}
-	if c.journal.count(r.Code); r.Code == fault.Internal {
-		c.journal.complain("%s answered that the server failed", route)
+	c.answerLog.count(r.Code)
+	if r.Code == fault.Internal {
+		c.answerLog.reportProblem("%s answered that the server failed", route)
 	}
 	if r.Code == fault.Unauthorized {
 		c.logIn(ctx, user)
@@ -87,10 +92,11 @@ func (c *client) ask(ctx context.Context, api int, user int64, route string, bod
 	return r
 }
 
-func (c *client) send(ctx context.Context, api int, user int64, route string, body any) (r reply, err error) {
+func (c *client) send(ctx context.Context, api int, user ident.User, route string, body any) (r reply, err error) {
 	var content []byte
 	if body != nil {
-		if content, err = json.Marshal(body); err != nil {
+		content, err = json.Marshal(body)
+		if err != nil {
 			return r, err
 		}
 	}
@@ -111,8 +117,8 @@ func (c *client) send(ctx context.Context, api int, user int64, route string, bo
 	return r, json.NewDecoder(response.Body).Decode(&r)
 }
 
-// insist repeats a request, to any API, until the answer is final or ctx ends.
-func (c *client) insist(ctx context.Context, user int64, route string, body any) reply {
+// askUntilFinal repeats a request, each time to a random API, until the answer is final or ctx ends.
+func (c *client) askUntilFinal(ctx context.Context, user ident.User, route string, body any) reply {
 	return c.repeat(ctx, func(api int) reply { return c.ask(ctx, api, user, route, body) })
 }
 
@@ -124,9 +130,9 @@ func (c *client) repeat(ctx context.Context, try func(api int) reply) reply {
 	}
 }
 
-// demand is insist for a request that must succeed.
-func (c *client) demand(ctx context.Context, user int64, route string, body any) (reply, error) {
-	r := c.insist(ctx, user, route, body)
+// requireSuccess is like askUntilFinal, but returns an error unless the request succeeded.
+func (c *client) requireSuccess(ctx context.Context, user ident.User, route string, body any) (reply, error) {
+	r := c.askUntilFinal(ctx, user, route, body)
 	if !r.Success {
 		return r, fmt.Errorf("%s answered %s: %s", route, r.Code, r.Message)
 	}

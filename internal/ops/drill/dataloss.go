@@ -14,7 +14,8 @@ import (
 	"snapup/internal/platform/loop"
 )
 
-// dataLosses are the ways in which Redis forgets, each with the workers at work, behind and stopped.
+// dataLosses lists the ways in which Redis can lose data. Each comes three times: with the workers running, frozen and
+// stopped.
 func dataLosses() (all []kind) {
 	for _, loss := range []kind{
 		{"wipe-redis", (*drill).wipeRedis},
@@ -25,12 +26,14 @@ func dataLosses() (all []kind) {
 	} {
 		all = append(all, loss,
 			kind{loss.name + "+behind", func(d *drill, ctx context.Context) error { return d.whileBehind(ctx, loss) }},
-			kind{loss.name + "+stopped", func(d *drill, ctx context.Context) error { return d.whileStopped(ctx, loss) }})
+			kind{loss.name + "+stopped", func(d *drill, ctx context.Context) error {
+				return d.whileStopped(ctx, loss)
+			}})
 	}
 	return all
 }
 
-// whileBehind has the workers wake after the loss, with entries from before it in hand.
+// whileBehind freezes the workers during the loss, so that they wake up holding entries that were read before it.
 func (d *drill) whileBehind(ctx context.Context, loss kind) error {
 	d.eachWorker((*localstack.Process).Freeze)
 	defer d.eachWorker((*localstack.Process).Thaw)
@@ -47,7 +50,7 @@ func (d *drill) whileStopped(ctx context.Context, loss kind) error {
 }
 
 func (d *drill) withBacklog(ctx context.Context, loss kind) error {
-	loop.Sleep(ctx, d.moment())
+	loop.Sleep(ctx, d.randomPause())
 	err := await(ctx, "a backlog builds up", func() (bool, error) {
 		backlog, err := d.redis.XLen(ctx, inventory.FirstStream).Result()
 		return backlog > 1, err
@@ -55,7 +58,7 @@ func (d *drill) withBacklog(ctx context.Context, loss kind) error {
 	if err == nil {
 		err = loss.inject(d, ctx)
 	}
-	loop.Sleep(ctx, d.moment())
+	loop.Sleep(ctx, d.randomPause())
 	return err
 }
 
@@ -63,13 +66,14 @@ func (d *drill) wipeRedis(ctx context.Context) error { return d.redis.FlushAll(c
 
 func (d *drill) restartEmpty(ctx context.Context) error { return d.restartRedisFrom(ctx, nil) }
 
-// restoreSnapshot goes back a moment, or as far as the snapshot before that, which may be many faults old.
+// restoreSnapshot restarts Redis from a snapshot. At random, that is one taken just now or the previous one, which may
+// be many faults old.
 func (d *drill) restoreSnapshot(ctx context.Context) error {
 	if d.random.IntN(2) == 0 || d.snapshot == nil {
 		if err := d.takeSnapshot(ctx); err != nil {
 			return err
 		}
-		loop.Sleep(ctx, d.moment())
+		loop.Sleep(ctx, d.randomPause())
 	}
 	return d.restartRedisFrom(ctx, d.snapshot)
 }
@@ -79,7 +83,8 @@ func (d *drill) takeSnapshot(ctx context.Context) (err error) {
 		return err
 	}
 	path := filepath.Join(d.redisServer.Dir(), "dump.rdb")
-	if d.snapshot, err = os.ReadFile(path); err != nil {
+	d.snapshot, err = os.ReadFile(path)
+	if err != nil {
 		return err
 	}
 	return os.Remove(path)
@@ -91,7 +96,8 @@ func (d *drill) restartRedisFrom(ctx context.Context, snapshot []byte) error {
 		return err
 	}
 	if snapshot != nil {
-		// Redis ignores dump.rdb while the append-only file is on, but adopts a lone file of this name as its base.
+		// Redis ignores dump.rdb while the append-only file is on. It does load a snapshot that has this name, if there
+		// is no other append-only file.
 		if err := os.WriteFile(filepath.Join(d.redisServer.Dir(), "appendonly.aof"), snapshot, 0o600); err != nil {
 			return err
 		}
@@ -104,10 +110,13 @@ func (d *drill) deleteStream(ctx context.Context) error {
 }
 
 func (d *drill) trimStream(ctx context.Context) error {
-	return d.cutStream(ctx, func(length int64) []any { return []any{"XTRIM", inventory.FirstStream, "MAXLEN", length / 2} })
+	return d.cutStream(ctx, func(length int64) []any {
+		return []any{"XTRIM", inventory.FirstStream, "MAXLEN", length / 2}
+	})
 }
 
-// cutStream repeats a command until it has removed entries: the stream is often empty while the workers keep up.
+// cutStream repeats a command until it has removed entries. One try is not enough, because the stream is often empty
+// while the workers keep up.
 func (d *drill) cutStream(ctx context.Context, command func(length int64) []any) error {
 	return await(ctx, "the stream has entries to lose", func() (bool, error) {
 		length, err := d.redis.XLen(ctx, inventory.FirstStream).Result()

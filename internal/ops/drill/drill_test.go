@@ -39,7 +39,9 @@ func TestAShortDrillLosesNothing(t *testing.T) {
 func checkDrillLosesNothing(t *testing.T, kindCount int, flags ...string) {
 	// Were these inherited, the APIs would refuse to start, or put their caches in the user's Redis.
 	usersRedis := testkit.Redis(t)
-	env := []string{"SNAPUP_REDIS_URL=" + usersRedis.URL(), "SNAPUP_CACHE_REDIS_URL=" + usersRedis.URL(), "SNAPUP_BACKLOG_LIMIT=0"}
+	env := []string{
+		"SNAPUP_REDIS_URL=" + usersRedis.URL(), "SNAPUP_CACHE_REDIS_URL=" + usersRedis.URL(), "SNAPUP_BACKLOG_LIMIT=0",
+	}
 	args := append([]string{"drill", "--json", "--seed=1", "--outage=6s", "--rate=300"}, flags...)
 	stdout, stderr, err := snapup(t, testkit.Binaries(t), env, args...)
 	var report drill.Report
@@ -51,15 +53,18 @@ func checkDrillLosesNothing(t *testing.T, kindCount int, flags ...string) {
 	t.Log("\n" + printed.String())
 
 	// Times are left out of the verdict: the machine may be busy.
-	if total := report.Total; len(report.Problems) > 0 || total.Stored != total.Acknowledged || report.OK != (err == nil) {
+	total := report.Total
+	if len(report.Problems) > 0 || total.Stored != total.Acknowledged || report.OK != (err == nil) {
 		t.Fatalf("the drill failed: %v\n%s", err, stderr)
 	}
 	if len(report.Faults) != kindCount {
 		t.Errorf("%d faults were injected, not one of each of the %d kinds", len(report.Faults), kindCount)
 	}
 	for what, count := range map[string]int{
-		"sold-out sale": report.SoldOutSales, "audit": report.Audits, "paid order": report.Orders["paid"], "cancelled order": report.Orders["cancelled"],
-		"repeat": report.Answers[fault.AlreadyBought], "unknown outcome": report.Answers[fault.OutcomeUnknown], "lost token": report.Answers[fault.Unauthorized],
+		"sold-out sale": report.SoldOutSales, "audit": report.Audits,
+		"paid order": report.Orders["paid"], "cancelled order": report.Orders["cancelled"],
+		"repeat": report.Answers[fault.AlreadyBought], "unknown outcome": report.Answers[fault.OutcomeUnknown],
+		"lost token": report.Answers[fault.Unauthorized],
 	} {
 		if count == 0 {
 			t.Errorf("the drill saw no %s", what)
@@ -83,10 +88,12 @@ func TestBadFlagsAndAMissingProgramAreNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	for flag, want := range map[string]string{
-		"--kinds=flood": `no fault "flood"`, "--faults=-1": "--faults", "--rate=0": "--rate", "--outage=1h": "--outage", "--orders=-1": "--orders",
+		"--kinds=flood": `no fault "flood"`, "--faults=-1": "--faults",
+		"--rate=0": "--rate", "--outage=1h": "--outage", "--orders=-1": "--orders",
 		"--kinds= Kill-API": "needs api in " + alone,
 	} {
-		if _, stderr, err := snapup(t, alone, []string{"PATH=" + alone}, "drill", flag); err == nil || !strings.Contains(stderr, want) {
+		_, stderr, err := snapup(t, alone, []string{"PATH=" + alone}, "drill", flag)
+		if err == nil || !strings.Contains(stderr, want) {
 			t.Errorf("%s: want a failure that says %q, got %v: %s", flag, want, err, stderr)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"snapup/internal/platform/loop"
 )
 
-// kind is one sort of fault. inject returns once the fault has struck and its cause is lifted.
+// kind is one sort of fault. inject returns once the fault has taken effect and its cause has been removed.
 type kind struct {
 	name   string
 	inject func(*drill, context.Context) error
@@ -25,7 +25,9 @@ var kinds = slices.Concat([]kind{
 	{"kill-worker", (*drill).killWorker},
 	{"kill-redis", (*drill).killRedis},
 	{"kill-mysql", func(d *drill, ctx context.Context) error { return d.restart(ctx, d.mysqlServer.Process, 0) }},
-	{"mysql-outage", func(d *drill, ctx context.Context) error { return d.restart(ctx, d.mysqlServer.Process, d.opts.Outage) }},
+	{"mysql-outage", func(d *drill, ctx context.Context) error {
+		return d.restart(ctx, d.mysqlServer.Process, d.opts.Outage)
+	}},
 	{"freeze-api", (*drill).freezeAPI},
 	{"freeze-worker", (*drill).freezeWorker},
 	{"freeze-redis", func(d *drill, ctx context.Context) error { return d.suspend(ctx, d.redisServer.Process) }},
@@ -52,14 +54,15 @@ func chooseKinds(names []string) ([]kind, error) {
 	for _, name := range names {
 		at := slices.Index(KindNames(), strings.ToLower(strings.TrimSpace(name)))
 		if at < 0 {
-			return nil, fmt.Errorf("--kinds: there is no fault %q; choose from %s", name, strings.Join(KindNames(), ", "))
+			return nil, fmt.Errorf("--kinds: there is no fault %q; choose from %s",
+				name, strings.Join(KindNames(), ", "))
 		}
 		chosen = append(chosen, kinds[at])
 	}
 	return chosen, nil
 }
 
-// schedule deals the kinds in shuffled rounds, so that each comes once before any comes twice.
+// schedule picks count faults in shuffled rounds, so that each kind comes once before any comes twice.
 func schedule(random *rand.Rand, chosen []kind, count int) (faults []kind) {
 	for len(faults) < count {
 		random.Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
@@ -68,8 +71,8 @@ func schedule(random *rand.Rand, chosen []kind, count int) (faults []kind) {
 	return faults[:count]
 }
 
-// moment is a pause of random length, long enough for orders to pile up.
-func (d *drill) moment() time.Duration {
+// randomPause returns a random duration that is long enough for orders to pile up.
+func (d *drill) randomPause() time.Duration {
 	return time.Duration(200+d.random.IntN(400)) * time.Millisecond
 }
 
@@ -84,22 +87,23 @@ func (d *drill) restart(ctx context.Context, process *localstack.Process, downFo
 }
 
 func (d *drill) killAPI(ctx context.Context) error {
-	return d.restart(ctx, d.oneOf(d.apis), d.moment())
+	return d.restart(ctx, d.oneOf(d.apis), d.randomPause())
 }
 
 func (d *drill) killRedis(ctx context.Context) error {
-	return d.restart(ctx, d.redisServer.Process, d.moment())
+	return d.restart(ctx, d.redisServer.Process, d.randomPause())
 }
 
-// suspend freezes a server for longer than buyers wait. When it wakes, it runs requests that their senders gave up on.
+// suspend freezes a server for longer than buyers wait. When the server wakes, it runs requests that their senders have
+// given up on.
 func (d *drill) suspend(ctx context.Context, server *localstack.Process) error {
 	server.Freeze()
 	defer server.Thaw()
-	loop.Sleep(ctx, answerTimeout+d.moment())
+	loop.Sleep(ctx, answerTimeout+d.randomPause())
 	return ctx.Err()
 }
 
-// freezeAPI wakes the API only when the others have given it up for dead.
+// freezeAPI freezes an API, and wakes it only after the others have marked it as gone.
 func (d *drill) freezeAPI(ctx context.Context) error {
 	api := d.oneOf(d.apis)
 	api.Freeze()
@@ -112,23 +116,28 @@ func (d *drill) freezeAPI(ctx context.Context) error {
 }
 
 func (d *drill) killWorker(ctx context.Context) error {
-	return d.silenceWorker(ctx, (*localstack.Process).Kill, func(worker *localstack.Process) error { return worker.Start(ctx) })
+	return d.interruptWorker(ctx, (*localstack.Process).Kill, func(worker *localstack.Process) error {
+		return worker.Start(ctx)
+	})
 }
 
 func (d *drill) freezeWorker(ctx context.Context) error {
-	return d.silenceWorker(ctx, (*localstack.Process).Freeze, func(worker *localstack.Process) error {
+	return d.interruptWorker(ctx, (*localstack.Process).Freeze, func(worker *localstack.Process) error {
 		worker.Thaw()
 		return nil
 	})
 }
 
-// silenceWorker catches a worker with entries in hand, and brings it back only after another has taken them over.
-func (d *drill) silenceWorker(ctx context.Context, silence func(*localstack.Process), revive func(*localstack.Process) error) error {
+// interruptWorker kills or freezes a worker while it holds pending entries, and brings it back only after another
+// worker has taken them over.
+func (d *drill) interruptWorker(
+	ctx context.Context, interrupt func(*localstack.Process), revive func(*localstack.Process) error,
+) error {
 	worker := d.oneOf(d.workers)
-	var silenced time.Time
+	var interruptedAt time.Time
 	err := await(ctx, "a worker holds entries", func() (bool, error) {
 		worker.Freeze()
-		silenced = time.Now()
+		interruptedAt = time.Now()
 		loop.Sleep(ctx, 2*burstEvery)
 		held, err := d.heldBy(ctx, worker)
 		if held == 0 {
@@ -139,18 +148,19 @@ func (d *drill) silenceWorker(ctx context.Context, silence func(*localstack.Proc
 	if err != nil {
 		return err
 	}
-	silence(worker)
+	interrupt(worker)
 	err = await(ctx, "the silent worker's entries are taken over", func() (bool, error) {
 		held, err := d.heldBy(ctx, worker)
 		return held == 0, err
 	})
-	if d.current().Takeover = since(silenced); err != nil {
+	d.current().Takeover = since(interruptedAt)
+	if err != nil {
 		return err
 	}
 	return revive(worker)
 }
 
-// heldBy counts a worker's pending entries. Its name in the group holds its process id.
+// heldBy counts a worker's pending entries. It finds the worker by the process id in its consumer name.
 func (d *drill) heldBy(ctx context.Context, worker *localstack.Process) (held int64, err error) {
 	pending, err := d.redis.XPending(ctx, inventory.FirstStream, ingest.Group).Result()
 	if err != nil {
@@ -164,12 +174,13 @@ func (d *drill) heldBy(ctx context.Context, worker *localstack.Process) (held in
 	return held, nil
 }
 
-// loseScriptReplies drops one reply, which a resend makes good, and then more in a row than an API resends.
+// loseScriptReplies first drops one reply of the purchase script, which the API recovers from by sending it again. It
+// then drops more replies in a row than the API has tries.
 func (d *drill) loseScriptReplies(ctx context.Context) error {
 	if err := d.loseReplies(ctx, d.purchases, 1); err != nil {
 		return err
 	}
-	loop.Sleep(ctx, d.moment())
+	loop.Sleep(ctx, d.randomPause())
 	return d.loseReplies(ctx, d.purchases, 6+d.random.Int64N(6))
 }
 
@@ -186,22 +197,23 @@ func (d *drill) loseReplies(ctx context.Context, through *relay, count int64) er
 	through.toLose.Store(count)
 	return await(ctx, "replies are lost", func() (bool, error) {
 		if through.toLose.Load() <= 0 && through.lost.Load() < wanted {
-			through.toLose.Store(1) // a client may hang up before its doomed reply comes
+			// A client may hang up before the reply that was to be dropped arrives, so pick another request.
+			through.toLose.Store(1)
 		}
 		return through.lost.Load() >= wanted, nil
 	})
 }
 
-// fillRedis leaves Redis over its memory limit until the workers have stored the backlog in spite of that.
+// fillRedis puts Redis over its memory limit, and keeps it there until the workers have stored the backlog anyway.
 func (d *drill) fillRedis(ctx context.Context) error {
 	d.eachWorker((*localstack.Process).Freeze)
-	loop.Sleep(ctx, d.moment())
+	loop.Sleep(ctx, d.randomPause())
 	err := d.redis.ConfigSet(ctx, "maxmemory", "1").Err()
 	d.eachWorker((*localstack.Process).Thaw)
 	if err != nil {
 		return err
 	}
-	loop.Sleep(ctx, d.moment())
+	loop.Sleep(ctx, d.randomPause())
 	err = await(ctx, "a full Redis is drained", func() (bool, error) {
 		backlog, err := d.redis.XLen(ctx, inventory.FirstStream).Result()
 		return backlog == 0, err

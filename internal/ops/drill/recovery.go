@@ -16,25 +16,25 @@ import (
 )
 
 const (
-	// patience is how long the drill waits for anything before it calls the stack stuck.
-	patience    = time.Minute
+	// stuckAfter is how long the drill waits for anything before it reports the stack as stuck.
+	stuckAfter  = time.Minute
 	awaitEvery  = 25 * time.Millisecond
 	lookupChunk = 2000
 
-	// Conditions on tb_seckill_voucher.
+	// These are WHERE conditions that choose sales from tb_seckill_voucher.
 	running = `end_time > NOW(3)`
 	inRedis = `state <> 'finished'`
 )
 
-// await polls until something has happened. Errors count as not yet, since a store may be coming back.
+// await polls until something has happened. An error only means "not yet", because a store may be restarting.
 func await(ctx context.Context, what string, happened func() (bool, error)) error {
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(stuckAfter); ; {
 		done, err := happened()
 		if done && err == nil {
 			return nil
 		}
 		if time.Now().After(deadline) {
-			return errors.Join(fmt.Errorf("still waiting after %s: %s", patience, what), err)
+			return errors.Join(fmt.Errorf("still waiting after %s: %s", stuckAfter, what), err)
 		}
 		if !loop.Sleep(ctx, awaitEvery) {
 			return ctx.Err()
@@ -42,8 +42,9 @@ func await(ctx context.Context, what string, happened func() (bool, error)) erro
 	}
 }
 
-// recover times the way back from a fault that has just been lifted, and returns when the next would be a single failure.
-func (d *drill) recover(ctx context.Context) error {
+// awaitRecovery measures how long the stack takes to recover from a fault whose cause has just been removed. It returns
+// only when the stack has fully recovered, so that the next fault is not a double failure.
+func (d *drill) awaitRecovery(ctx context.Context) error {
 	lifted := time.Now()
 	if err := d.awaitStored(ctx); err != nil {
 		return err
@@ -52,8 +53,9 @@ func (d *drill) recover(ctx context.Context) error {
 	if err := d.awaitSelling(ctx); err != nil {
 		return err
 	}
-	d.current().Recovery, d.current().Reopening = since(lifted), since(cleared)
-	if err := d.awaitWhole(ctx); err != nil {
+	d.current().Recovery = since(lifted)
+	d.current().Reopening = since(cleared)
+	if err := d.awaitAPIsRegistered(ctx); err != nil {
 		return err
 	}
 	_, err := d.auditSales(ctx, running)
@@ -62,12 +64,13 @@ func (d *drill) recover(ctx context.Context) error {
 
 // awaitStored waits until MySQL has every order acknowledged so far.
 func (d *drill) awaitStored(ctx context.Context) error {
-	orders := d.journal.takeUnchecked()
+	orders := d.answerLog.takeUnchecked()
 	slices.Sort(orders)
 	orders = slices.Compact(orders)
 	return await(ctx, "the acknowledged orders are in MySQL", func() (bool, error) {
 		for len(orders) > 0 {
-			chunk, found := orders[:min(len(orders), lookupChunk)], []int{}
+			chunk := orders[:min(len(orders), lookupChunk)]
+			found := []int{}
 			err := mysqlx.SelectIn(ctx, d.db, &found, `SELECT COUNT(*) FROM tb_voucher_order WHERE id IN (?)`, chunk)
 			if err != nil || found[0] < len(chunk) {
 				return false, err
@@ -78,8 +81,8 @@ func (d *drill) awaitStored(ctx context.Context) error {
 	})
 }
 
-// awaitSelling waits until every API gives a final answer to a purchase in every running sale.
-// The merchant asks, so that no buyer's requests overlap.
+// awaitSelling waits until every API gives a final answer to a purchase in every running sale. The merchant makes these
+// purchases, because the checker relies on each buyer sending one request at a time.
 func (d *drill) awaitSelling(ctx context.Context) error {
 	sales, err := d.selectSales(ctx, running)
 	if err != nil {
@@ -90,7 +93,8 @@ func (d *drill) awaitSelling(ctx context.Context) error {
 		for api := range apiCount {
 			asking.Go(func() error {
 				return await(ctx, fmt.Sprintf("API %d answers for sale %d", api+1, id), func() (bool, error) {
-					return d.crowd.ask(ctx, api, d.crowd.staff, fmt.Sprintf("POST /voucher-order/seckill/%d", id), nil).final(), nil
+					route := fmt.Sprintf("POST /voucher-order/seckill/%d", id)
+					return d.crowd.ask(ctx, api, d.crowd.staff, route, nil).final(), nil
 				})
 			})
 		}
@@ -98,7 +102,7 @@ func (d *drill) awaitSelling(ctx context.Context) error {
 	return asking.Wait()
 }
 
-func (d *drill) selectSales(ctx context.Context, which string) (ids []int64, err error) {
+func (d *drill) selectSales(ctx context.Context, which string) (ids []ident.Voucher, err error) {
 	err = await(ctx, "MySQL lists the sales", func() (bool, error) {
 		ids = nil
 		return true, d.db.SelectContext(ctx, &ids, `SELECT voucher_id FROM tb_seckill_voucher WHERE `+which)
@@ -106,9 +110,10 @@ func (d *drill) selectSales(ctx context.Context, which string) (ids []int64, err
 	return ids, err
 }
 
-// awaitWhole waits until both copies of every unstored order exist again: a killed API's row goes
-// when all that it may have acknowledged is stored, and a woken one registers anew.
-func (d *drill) awaitWhole(ctx context.Context) error {
+// awaitAPIsRegistered waits until exactly the running APIs are registered in the current epoch. Only then is every
+// unstored order held twice again, by Redis and by an API. A killed API's row is removed once all that it may have
+// acknowledged is stored, and an API that was frozen registers again.
+func (d *drill) awaitAPIsRegistered(ctx context.Context) error {
 	return await(ctx, "just the running APIs are registered", func() (bool, error) {
 		var rows, joined int
 		err := d.db.QueryRowContext(ctx, `
@@ -118,8 +123,8 @@ func (d *drill) awaitWhole(ctx context.Context) error {
 	})
 }
 
-// auditSales audits under the crowd's feet, and reports whether every unit is at rest.
-// A closed sale is no alarm but a rebuild still to be waited for.
+// auditSales audits sales while the crowd is buying, and reports whether no unit is queued, offered or returning. A
+// closed sale is still being rebuilt, so it is waited for instead of being reported.
 func (d *drill) auditSales(ctx context.Context, which string) (atRest bool, err error) {
 	sales, err := d.selectSales(ctx, which)
 	if err != nil {
@@ -127,25 +132,27 @@ func (d *drill) auditSales(ctx context.Context, which string) (atRest bool, err 
 	}
 	atRest = true
 	for _, id := range sales {
-		var verdict audit.SaleReport
+		var saleReport audit.SaleReport
 		err := await(ctx, fmt.Sprintf("sale %d is open", id), func() (_ bool, err error) {
-			verdict, err = d.auditor().AuditSale(ctx, ident.Voucher(id))
-			return !slices.ContainsFunc(verdict.Problems, func(p audit.Problem) bool { return p.Kind == "closed" }), err
+			saleReport, err = d.auditor().AuditSale(ctx, id)
+			isClosed := func(p audit.Problem) bool { return p.Kind == "closed" }
+			return !slices.ContainsFunc(saleReport.Problems, isClosed), err
 		})
 		if err != nil {
 			return false, err
 		}
 		d.report.Audits++
-		d.noteAlarms(verdict)
-		atRest = atRest && verdict.Queued+verdict.Offered+verdict.Returning == 0
+		d.reportAuditProblems(saleReport)
+		atRest = atRest && saleReport.Queued+saleReport.Offered+saleReport.Returning == 0
 	}
 	return atRest, nil
 }
 
 func (d *drill) auditor() audit.Auditor { return audit.Auditor{DB: d.db, Redis: d.redis} }
 
-func (d *drill) noteAlarms(verdict audit.SaleReport) {
-	for _, p := range verdict.Problems {
-		d.journal.complain("the audit of sale %d says %s: %s %v", verdict.VoucherID, p.Kind, p.Detail, p.OrderIDs[:min(len(p.OrderIDs), 3)])
+func (d *drill) reportAuditProblems(saleReport audit.SaleReport) {
+	for _, p := range saleReport.Problems {
+		d.answerLog.reportProblem("the audit of sale %d says %s: %s %v",
+			saleReport.VoucherID, p.Kind, p.Detail, p.OrderIDs[:min(len(p.OrderIDs), 3)])
 	}
 }

@@ -16,15 +16,16 @@ const toxicType = "lose_reply"
 
 func init() { toxics.Register(toxicType, new(loseReply)) }
 
-// relay stands between a program and a server. On demand it lets a request through,
-// and cuts the connection in place of the reply.
+// relay is a TCP proxy between a program and a server. On demand it lets a request through to the server, and then cuts
+// the connection instead of delivering the reply.
 type relay struct {
 	*toxiproxy.Proxy
-	// marks are the bytes that single out the requests.
+	// marks identify the requests whose replies may be dropped: such a request contains one of them.
 	marks [][]byte
-	// toLose counts down as requests are singled out, and lost counts up as their replies are dropped.
+	// toLose is how many more requests are to lose their reply, and lost is how many replies have been dropped.
 	toLose, lost atomic.Int64
-	// newest is the state of the connection that toxiproxy is setting up: its way up, then its way down.
+	// newest is the flag of the connection that toxiproxy is setting up. It sets up the direction to the server first,
+	// which makes the flag, and then the direction back, which shares it.
 	newest *atomic.Bool
 }
 
@@ -49,19 +50,19 @@ func (r *relay) reroute(address string) string {
 	return strings.Replace(address, r.Upstream, r.Listen, 1)
 }
 
-func (r *relay) singlesOut(request []byte) bool {
+func (r *relay) shouldLoseReply(request []byte) bool {
 	return r.toLose.Load() > 0 &&
 		slices.ContainsFunc(r.marks, func(mark []byte) bool { return bytes.Contains(request, mark) }) &&
 		r.toLose.Add(-1) >= 0
 }
 
-// loseReply is one way of every connection through a relay.
+// loseReply is the toxiproxy toxic for one direction of a relay's connections. up is the direction to the server.
 type loseReply struct {
 	relay *relay
 	up    bool
 }
 
-// NewState gives both ways of a connection the same flag, which says that its next reply is doomed.
+// NewState gives both directions of a connection the same flag, which says that the next reply is to be dropped.
 func (t *loseReply) NewState() any {
 	if t.up {
 		t.relay.newest = new(atomic.Bool)
@@ -69,15 +70,16 @@ func (t *loseReply) NewState() any {
 	return t.relay.newest
 }
 
-// Pipe ignores interruptions, which come only when toxics are changed.
+// Pipe forwards one direction of a connection. It ignores toxiproxy's interruptions, which come only when the toxics
+// are changed.
 func (t *loseReply) Pipe(stub *toxics.ToxicStub) {
 	defer stub.Close()
-	doomed := stub.State.(*atomic.Bool)
+	dropReply := stub.State.(*atomic.Bool)
 	for chunk := range stub.Input {
-		if t.up && t.relay.singlesOut(chunk.Data) {
-			doomed.Store(true)
+		if t.up && t.relay.shouldLoseReply(chunk.Data) {
+			dropReply.Store(true)
 		}
-		if !t.up && doomed.Load() && !stub.Closed() {
+		if !t.up && dropReply.Load() && !stub.Closed() {
 			t.relay.lost.Add(1)
 			stub.Close()
 		}

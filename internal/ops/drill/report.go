@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
 )
 
-// timeLimit is promised both for reopening after the backlog has cleared and for taking over a dead worker's entries.
+// timeLimit is the longest that Snapup may take to reopen its sales after the backlog is stored, and to take over a
+// dead worker's entries.
 const timeLimit Seconds = 10
 
 // Seconds is a duration as the report gives it.
@@ -26,18 +28,18 @@ func (s Seconds) String() string { return fmt.Sprintf("%.1f s", float64(s)) }
 type Fault struct {
 	Kind string `json:"kind"`
 	Tally
-	// Recovery runs from the lifting of the cause until the backlog is stored and every sale answers on every API.
+	// Recovery is the time from removing the cause until the backlog is stored and every sale answers on every API.
 	Recovery Seconds `json:"recoverySeconds"`
 	// Reopening is the part of Recovery after the backlog was stored.
 	Reopening Seconds `json:"reopeningSeconds"`
-	// Takeover runs from a worker's falling silent until another holds its entries.
+	// Takeover is the time from killing or freezing a worker until another worker holds its entries.
 	Takeover Seconds `json:"takeoverSeconds,omitempty"`
 }
 
 // Report is the result of a drill.
 type Report struct {
 	OK bool `json:"ok"`
-	// Interrupted drills are not OK, whatever the faults so far have shown.
+	// Interrupted is set if the drill was stopped early. It is then not OK, even if no fault did any harm.
 	Interrupted bool    `json:"interrupted,omitempty"`
 	Seed        uint64  `json:"seed"`
 	Took        Seconds `json:"seconds"`
@@ -48,7 +50,7 @@ type Report struct {
 	SoldOutSales int   `json:"soldOutSales"`
 	// Audits counts the audits of one sale, nearly all of them under load.
 	Audits int `json:"audits"`
-	// Answers counts what the requests got, and Orders the rows in MySQL by state.
+	// Answers counts the requests by the code of their answer, and Orders counts the rows in MySQL by state.
 	Answers map[fault.Code]int `json:"answers"`
 	Orders  map[string]int     `json:"orders"`
 	// Problems are wrong results, and Slow the times past their limit. Either fails the drill.
@@ -60,25 +62,34 @@ type Report struct {
 
 func (f *Fault) include(other Fault) {
 	f.add(other.Tally)
-	f.Recovery, f.Reopening, f.Takeover = max(f.Recovery, other.Recovery), max(f.Reopening, other.Reopening), max(f.Takeover, other.Takeover)
+	f.Recovery = max(f.Recovery, other.Recovery)
+	f.Reopening = max(f.Reopening, other.Reopening)
+	f.Takeover = max(f.Takeover, other.Takeover)
 }
 
-func (r *Report) conclude(e evidence, found findings, j *journal, took Seconds) {
-	r.Took, r.Answers, r.Orders, r.Sales = took, j.codes, map[string]int{}, len(e.sales)
-	r.Total, r.Problems, r.Slow = Fault{Kind: "all"}, append(append([]string{}, found.examples...), j.complaints...), []string{}
+func (r *Report) conclude(e observations, found findings, j *answerLog, took Seconds) {
+	r.Took = took
+	r.Answers = j.codes
+	r.Orders = map[string]int{}
+	r.Sales = len(e.sales)
+	r.Total = Fault{Kind: "all"}
+	r.Problems = append(append([]string{}, found.examples...), j.problems...)
+	r.Slow = []string{}
 	for i := range r.Faults {
 		f := &r.Faults[i]
 		f.Tally = found.tallies[i]
-		if r.Total.include(*f); max(f.Reopening, f.Takeover) > timeLimit {
-			r.Slow = append(r.Slow, fmt.Sprintf("fault %d, %s: reopening took %s and the takeover %s; the limit is %s", i+1, f.Kind, f.Reopening, f.Takeover, timeLimit))
+		r.Total.include(*f)
+		if max(f.Reopening, f.Takeover) > timeLimit {
+			r.Slow = append(r.Slow, fmt.Sprintf("fault %d, %s: reopening took %s and the takeover %s; the limit is %s",
+				i+1, f.Kind, f.Reopening, f.Takeover, timeLimit))
 		}
 	}
 	for _, stored := range e.rows {
 		r.Orders[stored.state.String()]++
 	}
-	soldOutSales := map[int64]bool{}
+	soldOutSales := map[ident.Voucher]bool{}
 	for _, a := range e.answers {
-		if a.word == soldOut {
+		if a.kind == soldOut {
 			soldOutSales[a.sale] = true
 		}
 	}
@@ -90,7 +101,8 @@ func (r *Report) conclude(e evidence, found findings, j *journal, took Seconds) 
 func (r Report) Print(out io.Writer) error {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "fault\ttimes\tacknowledged\tstored\tlost\tduplicated\toversold\tstranded\tuntrue\trecovery\treopening\ttakeover")
+	fmt.Fprintln(table, "fault\ttimes\tacknowledged\tstored\tlost\tduplicated\toversold\tstranded\tuntrue\t"+
+		"recovery\treopening\ttakeover")
 	for _, name := range KindNames() {
 		sum, times := Fault{Kind: name}, 0
 		for _, f := range r.Faults {
@@ -105,7 +117,8 @@ func (r Report) Print(out io.Writer) error {
 	}
 	r.Total.print(table, len(r.Faults))
 	_ = table.Flush()
-	fmt.Fprintf(&text, "\nTimes are the longest seen. Seed %d, %s, %d sales of which %d sold out, %d audits.\n", r.Seed, r.Took, r.Sales, r.SoldOutSales, r.Audits)
+	fmt.Fprintf(&text, "\nTimes are the longest seen. Seed %d, %s, %d sales of which %d sold out, %d audits.\n",
+		r.Seed, r.Took, r.Sales, r.SoldOutSales, r.Audits)
 	fmt.Fprintf(&text, "Answers: %s.\nOrders in MySQL: %s.\n", listCounts(r.Answers), listCounts(r.Orders))
 	for _, problem := range slices.Concat(r.Problems, r.Slow) {
 		fmt.Fprintf(&text, "FAILED: %s\n", problem)
@@ -129,7 +142,8 @@ func (f Fault) print(table io.Writer, times int) {
 		takeover = f.Takeover.String()
 	}
 	fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\n",
-		f.Kind, times, f.Acknowledged, f.Stored, f.Lost, f.Duplicated, f.Oversold, f.Stranded, f.Untrue, f.Recovery, f.Reopening, takeover)
+		f.Kind, times, f.Acknowledged, f.Stored, f.Lost, f.Duplicated, f.Oversold, f.Stranded, f.Untrue,
+		f.Recovery, f.Reopening, takeover)
 }
 
 func listCounts[Name ~string](counts map[Name]int) string {

@@ -37,18 +37,20 @@ type stack struct {
 	cleanUps []func()
 }
 
-// findProgram looks in the folder of the install, then on PATH.
+// findProgram looks for a program in dir, and then on PATH.
 func findProgram(dir, name string) (string, error) {
 	path, err := exec.LookPath(filepath.Join(dir, name))
 	if err != nil {
-		if path, err = exec.LookPath(name); err != nil {
+		path, err = exec.LookPath(name)
+		if err != nil {
 			return "", fmt.Errorf("the drill needs %s in %s or on PATH; `make build` puts it beside snapup", name, dir)
 		}
 	}
 	return filepath.Abs(path)
 }
 
-// start may fail halfway, so close must follow either way.
+// start starts the stores, the relays, the APIs and the workers. Call close even if it fails, because some of them may
+// be running.
 func (s *stack) start(ctx context.Context, dir, programDir string) error {
 	api, err := findProgram(programDir, "api")
 	if err != nil {
@@ -89,7 +91,9 @@ func (s *stack) start(ctx context.Context, dir, programDir string) error {
 		if i == 0 {
 			env = storesEnv(url, s.workerCommits.reroute(dsn))
 		}
-		err := s.startProgram(ctx, &s.workers, localstack.ProcessOptions{Name: fmt.Sprint("worker-", i+1), Path: worker, Dir: dir, Env: env})
+		err := s.startProgram(ctx, &s.workers, localstack.ProcessOptions{
+			Name: fmt.Sprint("worker-", i+1), Path: worker, Dir: dir, Env: env,
+		})
 		if err != nil {
 			return err
 		}
@@ -102,22 +106,27 @@ func storesEnv(redisURL, mysqlDSN string) []string {
 }
 
 func (s *stack) startStores(ctx context.Context, dir string) (dsn string, err error) {
-	if s.redisServer, err = localstack.StartRedis(ctx, localstack.RedisOptions{Dir: filepath.Join(dir, "redis")}); err != nil {
+	s.redisServer, err = localstack.StartRedis(ctx, localstack.RedisOptions{Dir: filepath.Join(dir, "redis")})
+	if err != nil {
 		return "", err
 	}
 	s.cleanUps = append(s.cleanUps, s.redisServer.Kill)
-	if s.mysqlServer, err = localstack.StartMySQL(ctx, localstack.MySQLOptions{Dir: filepath.Join(dir, "mysql")}); err != nil {
+	s.mysqlServer, err = localstack.StartMySQL(ctx, localstack.MySQLOptions{Dir: filepath.Join(dir, "mysql")})
+	if err != nil {
 		return "", err
 	}
 	s.cleanUps = append(s.cleanUps, s.mysqlServer.Kill)
-	if dsn, err = s.mysqlServer.CreateDatabase(ctx, "drill"); err != nil {
+	dsn, err = s.mysqlServer.CreateDatabase(ctx, "drill")
+	if err != nil {
 		return "", err
 	}
-	if s.redis, err = redisx.Open(s.redisServer.URL(), ""); err != nil {
+	s.redis, err = redisx.Open(s.redisServer.URL(), "")
+	if err != nil {
 		return "", err
 	}
 	s.cleanUps = append(s.cleanUps, func() { s.redis.Close() })
-	if s.db, err = mysqlx.Open(dsn); err != nil {
+	s.db, err = mysqlx.Open(dsn)
+	if err != nil {
 		return "", err
 	}
 	s.cleanUps = append(s.cleanUps, func() { s.db.Close() })
@@ -125,7 +134,7 @@ func (s *stack) startStores(ctx context.Context, dir string) (dsn string, err er
 }
 
 func (s *stack) startRelays() error {
-	// A purchase goes by the script's hash, and by its source when it is sent again.
+	// An API sends a purchase with the script's hash, and with EVAL and the script's source when it sends it again.
 	purchase := []string{lua.Script("purchase").Hash(), "\r\neval\r\n"}
 	commit := []string{"\x03COMMIT"}
 	for _, wanted := range []struct {
@@ -141,7 +150,8 @@ func (s *stack) startRelays() error {
 		if err != nil {
 			return err
 		}
-		*wanted.into, s.cleanUps = started, append(s.cleanUps, started.Stop)
+		*wanted.into = started
+		s.cleanUps = append(s.cleanUps, started.Stop)
 	}
 	return nil
 }
@@ -149,7 +159,8 @@ func (s *stack) startRelays() error {
 func (s *stack) startProgram(ctx context.Context, list *[]*localstack.Process, opts localstack.ProcessOptions) error {
 	process, err := localstack.StartProcess(ctx, opts)
 	if err == nil {
-		*list, s.cleanUps = append(*list, process), append(s.cleanUps, process.Kill)
+		*list = append(*list, process)
+		s.cleanUps = append(s.cleanUps, process.Kill)
 	}
 	return err
 }

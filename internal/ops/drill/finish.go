@@ -1,0 +1,70 @@
+package drill
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/platform/loop"
+)
+
+// awaitIdleAndAudit waits until every order is stored, every order with a deadline is paid or ended, and every freed
+// unit is back on sale. It then audits all sales.
+func (d *drill) awaitIdleAndAudit(ctx context.Context) error {
+	err := await(ctx, "all orders and units come to rest", func() (bool, error) {
+		var lapsing int
+		err := d.db.GetContext(ctx, &lapsing, `
+			SELECT COUNT(*) FROM tb_seckill_voucher s JOIN tb_voucher_order o ON o.voucher_id = s.voucher_id
+			WHERE s.pay_within_seconds > 0 AND o.status = ?`, inventory.Unpaid)
+		if err != nil || lapsing > 0 {
+			loop.Sleep(ctx, pollPause)
+			return false, err
+		}
+		return d.auditSales(ctx, inRedis)
+	})
+	if err != nil {
+		return err
+	}
+	final, err := d.auditor().Run(ctx, 0)
+	for _, saleReport := range final.Sales {
+		d.reportAuditProblems(saleReport)
+	}
+	d.report.Audits += len(final.Sales)
+	if len(final.Gaps) > 0 || final.DeadLetters > 0 {
+		d.answerLog.reportProblem("the audit warns of %d double failures and %d dead letters",
+			len(final.Gaps), final.DeadLetters)
+	}
+	return err
+}
+
+// collectObservations reads every order from MySQL, and each sale's stock as a shopper sees it.
+func (d *drill) collectObservations(ctx context.Context) (observations, error) {
+	found := observations{faults: len(d.report.Faults), answers: d.answerLog.answers, sales: d.answerLog.sales}
+	asking, cancel := context.WithTimeout(ctx, stuckAfter)
+	defer cancel()
+	for id, facts := range found.sales {
+		var live struct{ Stock int64 }
+		r, err := d.crowd.requireSuccess(asking, d.crowd.staff, fmt.Sprintf("GET /voucher/seckill/%d", id), nil)
+		err = cmp.Or(err, json.Unmarshal(r.Data, &live))
+		if err != nil {
+			return found, err
+		}
+		facts.left = live.Stock
+		found.sales[id] = facts
+	}
+	rows, err := d.db.QueryContext(ctx, `SELECT id, voucher_id, user_id, status FROM tb_voucher_order`)
+	if err != nil {
+		return found, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var r orderRow
+		if err := rows.Scan(&r.id, &r.sale, &r.user, &r.state); err != nil {
+			return found, err
+		}
+		found.rows = append(found.rows, r)
+	}
+	return found, rows.Err()
+}

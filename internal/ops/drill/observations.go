@@ -1,0 +1,65 @@
+package drill
+
+import (
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/platform/ident"
+)
+
+// answerKind is what a buyer was told or tried, reduced to the cases that the checker tells apart.
+type answerKind uint8
+
+const (
+	// ordered is a success or an already_bought. Both tell the buyer the id of their order.
+	ordered answerKind = iota
+	soldOut
+	// noAnswer is a purchase that got no answer at all. The server may still carry it out at any later time.
+	noAnswer
+	askedToCancel
+	cancelled
+	paid
+	// denied is a not_found for an order that the buyer was told they have.
+	denied
+)
+
+// buyer is one person in one sale. A buyer sends one request at a time, so their answers have a definite order.
+type buyer struct {
+	sale ident.Voucher
+	user ident.User
+}
+
+// answer is one thing that a buyer was told, or their attempt to cancel.
+type answer struct {
+	buyer
+	order ident.Order
+	// fault is the index of the latest fault that had begun when the answer came.
+	fault int32
+	kind  answerKind
+}
+
+// orderRow is an order as MySQL holds it at the end.
+type orderRow struct {
+	buyer
+	id    ident.Order
+	state inventory.OrderState
+}
+
+// live reports whether the order holds a unit. It does not call inventory.OrderState.HoldsUnit on purpose: the checker
+// keeps its own judgement, so that a mistake in the product's rule cannot hide itself.
+func (r orderRow) live() bool {
+	return r.state != inventory.Cancelled && r.state != inventory.Refunded && r.state != inventory.Refused
+}
+
+// saleFacts are a sale's terms, and the stock that shoppers see at the end.
+type saleFacts struct {
+	units, left int64
+	lapses      bool
+}
+
+// observations are what the checker judges: every answer in the order it was given, and the orders in MySQL after all
+// work has finished.
+type observations struct {
+	faults  int
+	answers []answer
+	rows    []orderRow
+	sales   map[ident.Voucher]saleFacts
+}
