@@ -16,7 +16,9 @@ type refusalError struct{ request, message string }
 func (e refusalError) Error() string { return e.request + " was refused: " + e.message }
 
 // call sends one request and returns the answer's data. body and token may be empty.
-func (d *deployment) call(ctx context.Context, method, path, token string, body map[string]any) (json.RawMessage, error) {
+func (d *deployment) call(
+	ctx context.Context, method, path, token string, body map[string]any,
+) (json.RawMessage, error) {
 	var content bytes.Buffer
 	if body != nil {
 		if err := json.NewEncoder(&content).Encode(body); err != nil {
@@ -59,8 +61,10 @@ func (d *deployment) call(ctx context.Context, method, path, token string, body 
 
 // create posts body as the admin and returns the new id.
 func (d *deployment) create(ctx context.Context, path string, body map[string]any) (id int64, err error) {
-	if d.adminToken == "" { // The course has no roles, so any login serves on a peer.
-		if d.adminToken, err = d.logInOne(ctx); err != nil {
+	// The course has no roles, so on a peer any logged-in user can act as the admin.
+	if d.adminToken == "" {
+		d.adminToken, err = d.logInOne(ctx)
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -79,7 +83,7 @@ func (d *deployment) createShop(ctx context.Context) (int64, error) {
 	if d.peer == nil {
 		return d.create(ctx, "/shop", shop)
 	}
-	// Many copies of the course leave POST /shop unwritten.
+	// Many copies of the course do not implement POST /shop, so a peer's shop goes straight into its database.
 	result, err := d.db.NamedExecContext(ctx, `
 		INSERT INTO tb_shop (name, type_id, images, area, address, x, y, avg_price, open_hours, sold, comments, score)
 		VALUES (:name, :typeId, :images, :area, :address, :x, :y, :avgPrice, :openHours, 0, 0, 0)`, shop)
@@ -92,7 +96,7 @@ func (d *deployment) createShop(ctx context.Context) (int64, error) {
 // sales are the voucher ids of open flash sales.
 type sales []int64
 
-// openSales shares units among count new sales. Buyers visit them in turn.
+// openSales creates count sales and divides the units among them.
 func (d *deployment) openSales(ctx context.Context, count, units int) (sales, error) {
 	shopID, err := d.createShop(ctx)
 	if err != nil {
@@ -103,7 +107,8 @@ func (d *deployment) openSales(ctx context.Context, count, units int) (sales, er
 		id, err := d.create(ctx, "/voucher/seckill", map[string]any{
 			"shopId": shopID, "title": "100 元代金券", "subTitle": "每天可用", "rules": "每人限购一张",
 			"payValue": 8000, "actualValue": 10000, "type": 1, "status": 1, "stock": (units + count - 1 - i) / count,
-			"beginTime": time.Now().Add(-time.Hour).Format(time.RFC3339), "endTime": time.Now().Add(time.Hour).Format(time.RFC3339),
+			"beginTime": time.Now().Add(-time.Hour).Format(time.RFC3339),
+			"endTime":   time.Now().Add(time.Hour).Format(time.RFC3339),
 		})
 		if err != nil {
 			return nil, err

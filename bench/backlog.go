@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -11,14 +10,9 @@ import (
 
 const (
 	rowsPerInsert = 1000
-	// sellOutTimeout bounds a load that ends when its crowd is used up.
+	// sellOutTimeout bounds a load that is meant to run until all its buyers have been served.
 	sellOutTimeout = 20 * time.Minute
 )
-
-var plainInserts = &scenario{
-	name: "inserts", title: "Plain 1,000-row inserts",
-	measure: measureInserts,
-}
 
 var backlog = &scenario{
 	name: "backlog", title: "Backlog into MySQL", limit: plainInserts,
@@ -40,9 +34,10 @@ var backlog = &scenario{
 	},
 }
 
-// timed gives the rate and cost of work, which says how many orders it handled.
+// timed runs work, which returns the number of orders it handled, and reports their rate and CPU cost.
 func (d *deployment) timed(work func() (int, error)) (sample, error) {
-	meter, began := d.startMeter(), time.Now()
+	meter := d.startMeter()
+	began := time.Now()
 	count, err := work()
 	if err != nil {
 		return sample{}, err
@@ -52,7 +47,7 @@ func (d *deployment) timed(work func() (int, error)) (sample, error) {
 	return sample{rate: rate, cpu: cpu}, err
 }
 
-// sellOutLoad has buyers for every unit, and some to spare in case requests fail.
+// sellOutLoad returns a load with a buyer for every unit, and some more in case requests fail.
 func (d *deployment) sellOutLoad(ctx context.Context, opened sales, units int) (load, error) {
 	l := d.purchasesOf(opened)
 	l.duration = sellOutTimeout
@@ -65,7 +60,7 @@ func measureBacklog(ctx context.Context, d *deployment, opened sales, units int)
 	if err != nil {
 		return sample{}, err
 	}
-	if _, err := d.fire(ctx, l); err != nil {
+	if _, err := d.runLoad(ctx, l); err != nil {
 		return sample{}, err
 	}
 	result, err := d.timed(func() (int, error) {
@@ -82,8 +77,8 @@ func measureBacklog(ctx context.Context, d *deployment, opened sales, units int)
 	return result, err
 }
 
-// measurePeerBacklog writes the entries itself, because a peer's consumer
-// cannot be held back, and times the peer on them for one duration at most.
+// measurePeerBacklog times how fast a peer stores a backlog, for at most --duration. A peer's consumer cannot be
+// stopped while purchases pile up, so the entries are written straight to its stream.
 func measurePeerBacklog(ctx context.Context, d *deployment, opened sales) (sample, error) {
 	waiting := d.buyers.take(d.opts.Backlog)
 	err := d.writeForEach(ctx, waiting, func(pipe redis.Pipeliner, buyer int) {
@@ -95,12 +90,13 @@ func measurePeerBacklog(ctx context.Context, d *deployment, opened sales) (sampl
 	if err != nil {
 		return sample{}, err
 	}
-	before, err := d.ledger(ctx, opened)
+	before, err := d.orderTotals(ctx, opened)
 	if err != nil {
 		return sample{}, err
 	}
 	if before.Orders > d.opts.Backlog/2 {
-		return sample{}, fmt.Errorf("the peer stored %d orders while the backlog was being written: raise --backlog", before.Orders)
+		return sample{}, fmt.Errorf("the peer stored %d orders while the backlog was being written: raise --backlog",
+			before.Orders)
 	}
 	result, err := d.timed(func() (int, error) {
 		window, cancel := context.WithTimeout(ctx, d.opts.Duration)
@@ -108,53 +104,23 @@ func measurePeerBacklog(ctx context.Context, d *deployment, opened sales) (sampl
 		if err := d.drain(window); err != nil && window.Err() == nil {
 			return 0, err
 		}
-		after, err := d.ledger(ctx, opened)
+		after, err := d.orderTotals(ctx, opened)
 		return after.Orders - before.Orders, err
 	})
 	if err != nil {
 		return sample{}, err
 	}
 	if result.rate == 0 {
-		return sample{}, fmt.Errorf("the peer stored nothing: does it read the order id from the field %q?", d.peer.IDField)
+		return sample{}, fmt.Errorf("the peer stored nothing: does it read the order id from the field %q?",
+			d.peer.IDField)
 	}
 	stored, err := d.checkOrders(ctx, opened, d.opts.Backlog, d.opts.Backlog)
 	result.figures = []figure{stored}
 	return result, err
 }
 
-// orderID rises like a real one: seconds in the high half, a counter in the low.
+// orderID makes an id like a real one, with the seconds in the high half and a counter in the low half.
 func orderID(counter int) int64 {
 	const courseEpoch = 1640995200
 	return (time.Now().Unix()-courseEpoch)<<32 | int64(counter)
-}
-
-// measureInserts writes the backlog's rows into Snapup's own table from one connection.
-func measureInserts(ctx context.Context, d *deployment) (sample, error) {
-	opened, err := d.openSales(ctx, d.opts.Sales, d.opts.Backlog)
-	if err != nil {
-		return sample{}, err
-	}
-	statements := insertsOf(opened, d.opts.Backlog)
-	return d.timed(func() (int, error) { return d.opts.Backlog, d.execAll(ctx, statements) })
-}
-
-func insertsOf(opened sales, count int) (statements []string) {
-	var rows []string
-	for i := range count {
-		rows = append(rows, fmt.Sprintf("(%d,%d,%d)", orderID(i), firstBuyerID+i, opened[i%len(opened)]))
-		if len(rows) == rowsPerInsert || i+1 == count {
-			statements = append(statements, "INSERT INTO tb_voucher_order (id, user_id, voucher_id) VALUES "+strings.Join(rows, ","))
-			rows = rows[:0]
-		}
-	}
-	return statements
-}
-
-func (d *deployment) execAll(ctx context.Context, statements []string) error {
-	for _, statement := range statements {
-		if _, err := d.db.ExecContext(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return nil
 }

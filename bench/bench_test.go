@@ -52,19 +52,19 @@ func TestReportComparesMedians(t *testing.T) {
 	}
 }
 
-func TestLedgerCheck(t *testing.T) {
+func TestOrderTotalsCheck(t *testing.T) {
 	const units, owed = 10, 4
 	for name, c := range map[string]struct {
-		ledger ledger
-		sound  bool
+		orderTotals orderTotals
+		sound       bool
 	}{
-		"sound":            {ledger{Orders: 4, Buyers: 4, Stock: 6}, true},
-		"order lost":       {ledger{Orders: 3, Buyers: 3, Stock: 7}, false},
-		"buyer doubled":    {ledger{Orders: 5, Buyers: 4, Stock: 5}, false},
-		"oversold":         {ledger{Orders: 11, Buyers: 11, Stock: -1}, false},
-		"stock not booked": {ledger{Orders: 4, Buyers: 4, Stock: 7}, false},
+		"sound":            {orderTotals{Orders: 4, Buyers: 4, Stock: 6}, true},
+		"order lost":       {orderTotals{Orders: 3, Buyers: 3, Stock: 7}, false},
+		"buyer doubled":    {orderTotals{Orders: 5, Buyers: 4, Stock: 5}, false},
+		"oversold":         {orderTotals{Orders: 11, Buyers: 11, Stock: -1}, false},
+		"stock not booked": {orderTotals{Orders: 4, Buyers: 4, Stock: 7}, false},
 	} {
-		if err := c.ledger.check(units, owed); (err == nil) != c.sound {
+		if err := c.orderTotals.check(units, owed); (err == nil) != c.sound {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -73,7 +73,7 @@ func TestLedgerCheck(t *testing.T) {
 func TestRateBetweenIgnoresIdleTime(t *testing.T) {
 	var history timeline
 	for second, accepted := range []int{0, 0, 100, 200, 250, 300, 300} {
-		history = append(history, queue{at: time.Unix(int64(second), 0), accepted: accepted})
+		history = append(history, streamState{at: time.Unix(int64(second), 0), accepted: accepted})
 	}
 	if start, end := history.rateBetween(0, 100), history.rateBetween(200, 300); start != 100 || end != 50 {
 		t.Fatalf("rates are %v and %v, want 100 and 50", start, end)

@@ -33,7 +33,8 @@ func measureBigSale(ctx context.Context, d *deployment) (sample, error) {
 	var stored figure
 	peakMB := map[tier]float64{}
 	err = watch(func() (err error) {
-		if result, history, err = d.fireWatched(ctx, l); err == nil {
+		result, history, err = d.runLoadWatched(ctx, l)
+		if err == nil {
 			stored, err = d.checkOrders(ctx, opened, units, units)
 		}
 		return err
@@ -67,10 +68,11 @@ func (d *deployment) redisBytes(ctx context.Context) (float64, error) {
 	return strconv.ParseFloat(info.Item("Memory", "used_memory"), 64)
 }
 
-// rateBetween is the rate over the shortest stretch of the timeline that covers orders from..to.
+// rateBetween returns the orders accepted per second while their count rose between two numbers. It uses the
+// shortest part of the timeline that covers both.
 func (t timeline) rateBetween(from, to int) float64 {
-	first := t[max(0, slices.IndexFunc(t, func(q queue) bool { return q.accepted > from })-1)]
-	last := t[max(0, slices.IndexFunc(t, func(q queue) bool { return q.accepted >= to }))]
+	first := t[max(0, slices.IndexFunc(t, func(q streamState) bool { return q.accepted > from })-1)]
+	last := t[max(0, slices.IndexFunc(t, func(q streamState) bool { return q.accepted >= to }))]
 	if !last.at.After(first.at) {
 		return 0
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// A token is 23 random hex digits and the buyer's 9-digit id, so wrk makes the next one by counting.
+	// A token is 23 random hex digits followed by the buyer's 9-digit id, so wrk can make the next one by counting.
 	tokenPrefixLength = 23
 	firstBuyerID      = 100_000_001
 	loginLifetime     = 30 * time.Minute
@@ -25,7 +25,7 @@ type buyers struct {
 	next        int
 }
 
-// crowd is a run of consecutive buyers.
+// crowd is a range of buyers with consecutive ids.
 type crowd struct{ first, size int }
 
 func newBuyers() buyers {
@@ -60,8 +60,8 @@ func (d *deployment) logInOne(ctx context.Context) (token string, err error) {
 	return d.buyers.token(c.first), err
 }
 
-// writeForEach returns once Redis is quiet again, so that the log rewrite
-// which the writes may set off is not part of what is measured next.
+// writeForEach writes to Redis for each buyer of a crowd. The writes may start a rewrite of the append-only file, so it
+// waits for that to end, or it would slow the next measurement.
 func (d *deployment) writeForEach(ctx context.Context, c crowd, write func(pipe redis.Pipeliner, id int)) error {
 	pipe := d.redis.TxPipeline()
 	for i := range c.size {

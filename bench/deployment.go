@@ -21,11 +21,11 @@ const adminPhone = "13800000000"
 
 // deployment is one server under test with its stores, for one measurement.
 type deployment struct {
-	lab  *lab
-	opts *options
+	harness *harness
+	opts    *options
 	// peer is nil for Snapup.
 	peer *peer
-	// name is that of the private folder and database. A running peer has neither.
+	// name is the name of the private folder and database. It is empty for a peer that was already running.
 	name  string
 	url   string
 	redis *redis.Client
@@ -37,8 +37,10 @@ type deployment struct {
 	buyers     buyers
 }
 
-func (l *lab) deploy(ctx context.Context, p *peer) (*deployment, error) {
-	d := &deployment{lab: l, opts: l.opts, peer: p, processes: map[tier][]*localstack.Process{}, buyers: newBuyers()}
+func (h *harness) deploy(ctx context.Context, p *peer) (*deployment, error) {
+	d := &deployment{
+		harness: h, opts: h.opts, peer: p, processes: map[tier][]*localstack.Process{}, buyers: newBuyers(),
+	}
 	var err error
 	if p != nil && p.URL != "" {
 		d.url = strings.TrimRight(p.URL, "/")
@@ -53,29 +55,31 @@ func (l *lab) deploy(ctx context.Context, p *peer) (*deployment, error) {
 	return d, nil
 }
 
-func (d *deployment) dir() string { return filepath.Join(d.lab.dir, d.name) }
+func (d *deployment) dir() string { return filepath.Join(d.harness.dir, d.name) }
 
 func (d *deployment) address() string { return strings.TrimPrefix(d.url, "http://") }
 
 func (d *deployment) startPrivate(ctx context.Context) error {
-	d.lab.deployments++
-	d.name = fmt.Sprint("bench_", d.lab.deployments)
+	d.harness.deployments++
+	d.name = fmt.Sprint("bench_", d.harness.deployments)
 	server, err := localstack.StartRedis(ctx, localstack.RedisOptions{
-		Dir: filepath.Join(d.dir(), "redis"), Args: []string{"--auto-aof-rewrite-min-size", "512mb"}, // as docker-compose.yml has it
+		// This is the value that docker-compose.yml sets.
+		Dir: filepath.Join(d.dir(), "redis"), Args: []string{"--auto-aof-rewrite-min-size", "512mb"},
 	})
 	if err != nil {
 		return err
 	}
 	d.processes[tierRedis] = []*localstack.Process{server.Process}
-	d.processes[tierMySQL] = []*localstack.Process{d.lab.mysql.Process}
-	dsn, err := d.lab.mysql.CreateDatabase(ctx, d.name)
+	d.processes[tierMySQL] = []*localstack.Process{d.harness.mysql.Process}
+	dsn, err := d.harness.mysql.CreateDatabase(ctx, d.name)
 	if err != nil {
 		return err
 	}
 	if err := d.connect(ctx, server.URL(), dsn); err != nil {
 		return err
 	}
-	if d.lab.stores, err = d.describeStores(ctx); err != nil {
+	d.harness.stores, err = d.describeStores(ctx)
+	if err != nil {
 		return err
 	}
 	listen, err := localstack.FreeAddr()
@@ -121,7 +125,8 @@ func (d *deployment) describeStores(ctx context.Context) (string, error) {
 }
 
 func (d *deployment) start(ctx context.Context, t tier, opts localstack.ProcessOptions) error {
-	opts.Name, opts.Dir = fmt.Sprint(t, "-", len(d.processes[t])+1), d.dir()
+	opts.Name = fmt.Sprint(t, "-", len(d.processes[t])+1)
+	opts.Dir = d.dir()
 	process, err := localstack.StartProcess(ctx, opts)
 	if err == nil {
 		d.processes[t] = append(d.processes[t], process)
@@ -149,23 +154,28 @@ func (d *deployment) snapup(ctx context.Context, args ...string) (string, error)
 }
 
 func (d *deployment) command(ctx context.Context, program string, args ...string) (string, error) {
-	var complaints strings.Builder
+	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, filepath.Join(d.opts.Bin, program), args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = d.dir(), append(os.Environ(), d.env...), &complaints
+	cmd.Dir = d.dir()
+	cmd.Env = append(os.Environ(), d.env...)
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s %s: %w\n%s", program, args[0], err, complaints.String())
+		return "", fmt.Errorf("%s %s: %w\n%s", program, args[0], err, stderr.String())
 	}
 	return strings.TrimSpace(string(output)), nil
 }
 
-// startWorkers does nothing for a peer, whose consumer comes with its server.
+// startWorkers starts Snapup's workers. It does nothing for a peer, whose consumer is part of its server.
 func (d *deployment) startWorkers(ctx context.Context) error {
 	if d.peer != nil {
 		return nil
 	}
 	for range d.opts.Workers {
-		if err := d.start(ctx, tierWorker, localstack.ProcessOptions{Path: filepath.Join(d.opts.Bin, "order-worker"), Env: d.env}); err != nil {
+		err := d.start(ctx, tierWorker, localstack.ProcessOptions{
+			Path: filepath.Join(d.opts.Bin, "order-worker"), Env: d.env,
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -187,8 +197,8 @@ func (d *deployment) startPeer(ctx context.Context, env []string) error {
 	})
 }
 
-// disposable is true of a peer that ends with the measurement, so that
-// nobody need wait while it works off its backlog.
+// disposable reports whether this is a peer that is killed after the measurement. There is then no need to wait for it
+// to store its backlog.
 func (d *deployment) disposable() bool { return d.peer != nil && d.name != "" }
 
 func (d *deployment) logTails() string {
@@ -210,8 +220,9 @@ func (d *deployment) close(ctx context.Context) {
 		process.Kill()
 	}
 	if d.name != "" && !d.opts.Keep {
-		// This spares the next measurement the writing of these pages. The data goes with the lab in any case.
-		_ = d.lab.mysql.Exec(ctx, "DROP DATABASE IF EXISTS "+d.name)
+		// Dropping the database keeps MySQL from writing its pages during the next measurement. An error does not
+		// matter, because all data is removed at the end of the run.
+		_ = d.harness.mysql.Exec(ctx, "DROP DATABASE IF EXISTS "+d.name)
 		os.RemoveAll(d.dir())
 	}
 }

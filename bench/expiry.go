@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// lapseLead is, for each order, the time that moving the deadlines gets before they pass.
+// lapseLead is the time allowed per order for updating the deadlines, so that the update ends before they pass.
 const lapseLead = 50 * time.Microsecond
 
 var expiry = &scenario{
@@ -15,7 +15,8 @@ var expiry = &scenario{
 	measure: measureExpiry,
 }
 
-// measureExpiry times a backlog into MySQL, then gives all of it one deadline and times its way back to Redis's stock.
+// measureExpiry stores a backlog, gives all its orders the same deadline, and times how long their units take to return
+// to the stock in Redis.
 func measureExpiry(ctx context.Context, d *deployment) (sample, error) {
 	count := d.opts.Lapsing
 	opened, err := d.openSales(ctx, min(d.opts.Sales, count), count)
@@ -31,7 +32,8 @@ func measureExpiry(ctx context.Context, d *deployment) (sample, error) {
 	}
 	lead := time.Second + time.Duration(count)*lapseLead
 	deadline := time.Now().Add(lead)
-	if _, err := d.db.ExecContext(ctx, fmt.Sprintf(`UPDATE tb_order_deadline SET pay_by = NOW(3) + INTERVAL %d MICROSECOND`, lead.Microseconds())); err != nil {
+	const moveDeadlines = `UPDATE tb_order_deadline SET pay_by = NOW(3) + INTERVAL %d MICROSECOND`
+	if _, err := d.db.ExecContext(ctx, fmt.Sprintf(moveDeadlines, lead.Microseconds())); err != nil {
 		return sample{}, err
 	}
 	time.Sleep(time.Until(deadline))
@@ -39,13 +41,15 @@ func measureExpiry(ctx context.Context, d *deployment) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	if l, err := d.ledger(ctx, opened); err != nil || l.Stock != count {
+	if l, err := d.orderTotals(ctx, opened); err != nil || l.Stock != count {
 		return sample{}, cmp.Or(err, fmt.Errorf("%d of %d units are back in stock", l.Stock, count))
 	}
 	if _, err := d.snapup(ctx, "audit"); err != nil {
 		return sample{}, err
 	}
-	result.figures = []figure{{"a second stored", storing.rate}, {"% of the rate stored", 100 * result.rate / storing.rate}}
+	result.figures = []figure{
+		{"a second stored", storing.rate}, {"% of the rate stored", 100 * result.rate / storing.rate},
+	}
 	return result, nil
 }
 
@@ -53,7 +57,8 @@ func (d *deployment) awaitReleased(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, sellOutTimeout)
 	defer cancel()
 	for pending := true; pending; time.Sleep(watchInterval / 2) {
-		err := d.db.GetContext(ctx, &pending, `SELECT EXISTS (SELECT 1 FROM tb_order_deadline) OR EXISTS (SELECT 1 FROM tb_unit_return)`)
+		err := d.db.GetContext(ctx, &pending,
+			`SELECT EXISTS (SELECT 1 FROM tb_order_deadline) OR EXISTS (SELECT 1 FROM tb_unit_return)`)
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,8 @@ var export = &scenario{
 	measure: measureExport,
 }
 
-// measureExport compares the API's memory early in a download with its peak, which are alike if memory is constant.
+// measureExport times an export. It also reports the API's memory use early in the download and at its peak, which are
+// about equal if the export runs in constant memory.
 func measureExport(ctx context.Context, d *deployment) (sample, error) {
 	count := d.opts.Units
 	opened, err := d.openSales(ctx, 1, count)
@@ -27,9 +28,11 @@ func measureExport(ctx context.Context, d *deployment) (sample, error) {
 	var lines atomic.Int64
 	var earlyMB, peakMB float64
 	result, err := d.timed(func() (int, error) {
-		return count, watch(func() error { return d.download(ctx, fmt.Sprint("/admin/orders/export?voucherId=", opened[0]), &lines) }, func() error {
+		path := fmt.Sprint("/admin/orders/export?voucherId=", opened[0])
+		return count, watch(func() error { return d.download(ctx, path, &lines) }, func() error {
 			now, err := d.usage()
-			if peakMB = max(peakMB, float64(now[tierAPI].rssBytes)/1e6); float64(lines.Load()) <= edgeShare*float64(count) {
+			peakMB = max(peakMB, float64(now[tierAPI].rssBytes)/1e6)
+			if float64(lines.Load()) <= edgeShare*float64(count) {
 				earlyMB = peakMB
 			}
 			return err
@@ -42,7 +45,9 @@ func measureExport(ctx context.Context, d *deployment) (sample, error) {
 		return sample{}, err
 	}
 	reports, err := d.timeReports(ctx, opened[0])
-	result.figures = append([]figure{{"MB peak API memory over the first fifth", earlyMB}, {"MB peak API memory", peakMB}}, reports...)
+	result.figures = append([]figure{
+		{"MB peak API memory over the first fifth", earlyMB}, {"MB peak API memory", peakMB},
+	}, reports...)
 	return result, err
 }
 

@@ -1,5 +1,5 @@
-// Bench measures Snapup from the outside, on private servers, beside any
-// other server that speaks the course's API.
+// Bench measures Snapup from the outside, on private servers. It can compare it with any other server that implements
+// the course's API.
 package main
 
 import (
@@ -44,20 +44,21 @@ func newParser(opts *options) *kong.Kong {
 	for _, s := range scenarios {
 		names = append(names, s.name)
 	}
-	return kong.Must(opts, kong.Name("bench"), kong.Description(description), kong.Vars{"scenarios": strings.Join(names, ",")})
+	vars := kong.Vars{"scenarios": strings.Join(names, ",")}
+	return kong.Must(opts, kong.Name("bench"), kong.Description(description), vars)
 }
 
-// run interleaves scenarios and targets within each round, so that a change
-// in the machine's speed falls on all of them.
+// run takes the measurements and writes the report. Each round goes through every scenario and server, so that a change
+// in the machine's speed affects all of them alike.
 func run(ctx context.Context, opts *options, report, progress io.Writer) error {
-	lab, err := openLab(ctx, opts)
+	harness, err := newHarness(ctx, opts)
 	if err != nil {
 		return err
 	}
-	defer lab.close(progress)
+	defer harness.close(progress)
 
 	if opts.timesRoutes() {
-		return lab.timeRoutes(ctx, report, progress)
+		return harness.timeRoutes(ctx, report, progress)
 	}
 	plan := planSeries(opts)
 	for round := 1; round <= opts.Rounds; round++ {
@@ -65,14 +66,15 @@ func run(ctx context.Context, opts *options, report, progress io.Writer) error {
 			if s.scenario.once && round > 1 {
 				continue
 			}
-			result, err := lab.measure(ctx, s)
+			result, err := harness.measure(ctx, s)
 			if err != nil {
 				return fmt.Errorf("%s on %s: %w", s.scenario.name, s.targetName(), err)
 			}
 			s.samples = append(s.samples, result)
-			fmt.Fprintf(progress, "round %d  %-10s %-20s %9s/s\n", round, s.scenario.name, s.targetName(), whole(result.rate))
+			fmt.Fprintf(progress, "round %d  %-10s %-20s %9s/s\n",
+				round, s.scenario.name, s.targetName(), formatWhole(result.rate))
 		}
 	}
-	_, err = io.WriteString(report, lab.conditions()+tables(plan))
+	_, err = io.WriteString(report, harness.conditions()+tables(plan))
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// maxOrders keeps buyers' ids at a fixed number of digits, and their logins within memory.
+// maxOrders is small enough that all buyers' ids have the same number of digits, and that their logins fit in Redis.
 const maxOrders = 20_000_000
 
 type options struct {
@@ -50,7 +50,8 @@ func (p *peer) validate(prefix string) error {
 	running := p.URL != "" || p.RedisURL != "" || p.MySQLDSN != ""
 	switch {
 	case running && (p.Start != "" || p.Schema != ""):
-		return fmt.Errorf("%[1]s-start and %[1]s-schema get private stores: leave out %[1]s-url, %[1]s-redis-url and %[1]s-mysql-dsn", prefix)
+		return fmt.Errorf("%[1]s-start and %[1]s-schema get private stores: "+
+			"leave out %[1]s-url, %[1]s-redis-url and %[1]s-mysql-dsn", prefix)
 	case running && (p.URL == "" || p.RedisURL == "" || p.MySQLDSN == ""):
 		return fmt.Errorf("%[1]s-url, %[1]s-redis-url and %[1]s-mysql-dsn go together", prefix)
 	case p.Schema != "" && p.Start == "":
@@ -59,13 +60,14 @@ func (p *peer) validate(prefix string) error {
 	return nil
 }
 
-// Validate is called by kong.
+// Validate checks the flags. kong calls it after parsing them.
 func (o *options) Validate() error {
 	problems := []error{
 		o.Peer.validate("--peer"), o.BacklogPeer.validate("--backlog-peer"),
 		within("--rounds", o.Rounds, 1, 100), within("--connections", o.Connections, 1, 50_000),
 		within("--backlog", o.Backlog, 1, maxOrders), within("--units", o.Units, 1, maxOrders),
-		within("--lapsing", o.Lapsing, 1, maxOrders), within("--workers", o.Workers, 1, 64), within("--sales", o.Sales, 1, min(o.Backlog, 10_000)),
+		within("--lapsing", o.Lapsing, 1, maxOrders), within("--workers", o.Workers, 1, 64),
+		within("--sales", o.Sales, 1, min(o.Backlog, 10_000)),
 	}
 	if o.Duration < time.Second || o.Duration > time.Minute || o.Duration%time.Second != 0 {
 		problems = append(problems, fmt.Errorf("--duration is %s: use whole seconds from 1s to 60s", o.Duration))
@@ -84,7 +86,7 @@ func (o *options) Validate() error {
 
 func (o *options) timesRoutes() bool { return slices.Contains(o.Scenarios, routesName) }
 
-// mysqlFlags give the large data set the memory that an operator would.
+// mysqlFlags gives MySQL the buffer pool that an operator would configure for the large data set.
 func (o *options) mysqlFlags() []string {
 	if !o.timesRoutes() {
 		return nil

@@ -12,7 +12,8 @@ const (
 	// ampleUnits is a stock that no timed run uses up.
 	ampleUnits   = 10_000_000
 	warmUpBuyers = 10_000
-	// crowdMargin allows for a warm server being faster than its warm-up.
+	// crowdMargin is the factor of extra buyers to log in, because a warm server is faster than it was during the
+	// warm-up.
 	crowdMargin = 1.6
 )
 
@@ -40,7 +41,7 @@ func (d *deployment) warmUp(ctx context.Context, l load) (_ load, answered int, 
 		return l, 0, err
 	}
 	brief.duration = time.Second
-	result, err := d.fire(ctx, brief)
+	result, err := d.runLoad(ctx, brief)
 	if err != nil {
 		return l, 0, err
 	}
@@ -49,22 +50,22 @@ func (d *deployment) warmUp(ctx context.Context, l load) (_ load, answered int, 
 }
 
 // beginSelling opens sales with the workers running, and returns the stream as it is before the first buyer.
-func (d *deployment) beginSelling(ctx context.Context, count, units int) (sales, queue, error) {
+func (d *deployment) beginSelling(ctx context.Context, count, units int) (sales, streamState, error) {
 	if err := d.startWorkers(ctx); err != nil {
-		return nil, queue{}, err
+		return nil, streamState{}, err
 	}
 	opened, err := d.openSales(ctx, count, units)
 	if err != nil {
-		return nil, queue{}, err
+		return nil, streamState{}, err
 	}
-	before, err := d.queue(ctx)
+	before, err := d.streamState(ctx)
 	return opened, before, err
 }
 
 // timeline is the stream's state throughout a load.
-type timeline []queue
+type timeline []streamState
 
-func (t timeline) last() queue { return t[len(t)-1] }
+func (t timeline) last() streamState { return t[len(t)-1] }
 
 func (t timeline) longestLag() figure {
 	var longest time.Duration
@@ -74,12 +75,12 @@ func (t timeline) longestLag() figure {
 	return figure{"ms longest worker lag", float64(longest.Milliseconds())}
 }
 
-func (d *deployment) fireWatched(ctx context.Context, l load) (result outcome, history timeline, err error) {
+func (d *deployment) runLoadWatched(ctx context.Context, l load) (result outcome, history timeline, err error) {
 	err = watch(func() (err error) {
-		result, err = d.fire(ctx, l)
+		result, err = d.runLoad(ctx, l)
 		return err
 	}, func() error {
-		q, err := d.queue(ctx)
+		q, err := d.streamState(ctx)
 		history = append(history, q)
 		return err
 	})
@@ -97,11 +98,11 @@ func (d *deployment) measureWins(ctx context.Context, connections int) (sample, 
 	if err != nil {
 		return sample{}, err
 	}
-	result, history, err := d.fireWatched(ctx, l)
+	result, history, err := d.runLoadWatched(ctx, l)
 	if err != nil {
 		return sample{}, err
 	}
-	// A refusal is HTTP 200 too, so the stream says whether every answer was a win.
+	// A refusal has HTTP status 200 too, so only the stream can show that every answered purchase became an order.
 	accepted := history.last().accepted - before.accepted
 	if answered := warmUpAnswers + result.answered; accepted < answered {
 		return sample{}, fmt.Errorf("only %d of %d answered purchases became orders", accepted, answered)
@@ -116,7 +117,8 @@ func measureRefusals(ctx context.Context, d *deployment) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	l, _, err := d.warmUp(ctx, d.purchasesOf(opened)) // Its first buyer takes the only unit.
+	// The first buyer of the warm-up takes the only unit.
+	l, _, err := d.warmUp(ctx, d.purchasesOf(opened))
 	if err != nil {
 		return sample{}, err
 	}
@@ -127,7 +129,7 @@ func measureRefusals(ctx context.Context, d *deployment) (sample, error) {
 	if _, err := d.call(ctx, http.MethodPost, opened.paths()[0], token, nil); !errors.As(err, new(refusalError)) {
 		return sample{}, errors.Join(errors.New("a buyer of the sold-out sale was not refused"), err)
 	}
-	result, history, err := d.fireWatched(ctx, l)
+	result, history, err := d.runLoadWatched(ctx, l)
 	if err != nil {
 		return sample{}, err
 	}

@@ -32,7 +32,8 @@ var typeList = &scenario{
 	measure: func(ctx context.Context, d *deployment) (sample, error) { return d.measureRoute(ctx, typeListPath) },
 }
 
-// measureRoute first makes sure that path succeeds, because wrk cannot tell a refusal from a success.
+// measureRoute measures a GET. It first checks that the request succeeds, because wrk cannot tell a refusal from a
+// success.
 func (d *deployment) measureRoute(ctx context.Context, path string) (sample, error) {
 	if _, err := d.call(ctx, http.MethodGet, path, "", nil); err != nil {
 		return sample{}, err
@@ -43,9 +44,9 @@ func (d *deployment) measureRoute(ctx context.Context, path string) (sample, err
 func (d *deployment) measureWarm(ctx context.Context, l load) (sample, error) {
 	warmUp := l
 	warmUp.duration = time.Second
-	if _, err := d.fire(ctx, warmUp); err != nil {
+	if _, err := d.runLoad(ctx, warmUp); err != nil {
 		return sample{}, err
 	}
-	result, err := d.fire(ctx, l)
+	result, err := d.runLoad(ctx, l)
 	return result.sample, err
 }

@@ -11,7 +11,7 @@ import (
 func rateOf(s sample) float64 { return s.rate }
 func p99Of(s sample) float64  { return s.p99.Seconds() * 1000 }
 
-func whole(value float64) string { return humanize.Comma(int64(value + 0.5)) }
+func formatWhole(value float64) string { return humanize.Comma(int64(value + 0.5)) }
 
 func tables(plan []*series) string {
 	return speedTable(plan) + costTable(plan) + figureTable(plan)
@@ -29,11 +29,14 @@ func speedTable(plan []*series) string {
 			rates = append(rates, sample.rate)
 		}
 		rows = append(rows, []string{
-			s.scenario.title, s.targetName(), whole(s.median(rateOf)), whole(slices.Min(rates)) + " to " + whole(slices.Max(rates)),
+			s.scenario.title, s.targetName(), formatWhole(s.median(rateOf)),
+			formatWhole(slices.Min(rates)) + " to " + formatWhole(slices.Max(rates)),
 			p99, againstPeer(plan, s), againstLimit(plan, s),
 		})
 	}
-	return markdown([]string{"Scenario", "Server", "Per second", "Range", "p99, ms", "Against the peer", "Against the limit"}, rows)
+	return markdown([]string{
+		"Scenario", "Server", "Per second", "Range", "p99, ms", "Against the peer", "Against the limit",
+	}, rows)
 }
 
 func find(plan []*series, scenario *scenario, onPeer bool) *series {
@@ -90,7 +93,8 @@ func figureTable(plan []*series) string {
 	for _, s := range plan {
 		var figures []string
 		for i, f := range s.samples[0].figures {
-			figures = append(figures, whole(s.median(func(sample sample) float64 { return sample.figures[i].value }))+" "+f.name)
+			median := s.median(func(sample sample) float64 { return sample.figures[i].value })
+			figures = append(figures, formatWhole(median)+" "+f.name)
 		}
 		if len(figures) > 0 {
 			text := strings.ReplaceAll(strings.Join(figures, "; "), " %", "%")

@@ -1,15 +1,18 @@
--- wrk script: numbers every request, which makes each one a new buyer's.
--- Every scenario uses it, so the generator costs the same in all of them.
+-- This wrk script puts a rising number in a header of every request. In a token, that makes each request
+-- come from a new buyer. Every scenario uses the script, so that wrk's own cost is the same in all of them.
 --
 -- Arguments: method, header name, header prefix, first number, count, path...
--- Requests visit the paths in turn. The run ends early once count are sent.
+-- Requests cycle through the paths. The run ends early once count requests have been sent.
 -- Result: a line "result REQUESTS MICROSECONDS P99_MICROSECONDS BAD_STATUSES SOCKET_ERRORS".
 
 local ffi = require("ffi")
 ffi.cdef("int getpid(void); int kill(int pid, int signal);")
 local SIGINT = 2
 
-local heads, turn, number, last = {}, 0, 0, 0
+-- heads holds, for each path, the text of a request up to its number.
+local heads = {}
+local path_index = 0
+local number, last = 0, 0
 
 function init(args)
   local method, header, prefix = args[1], args[2], args[3]
@@ -30,8 +33,8 @@ function request()
     wrk.thread:stop()
     ffi.C.kill(ffi.C.getpid(), SIGINT)
   end
-  turn = turn % #heads + 1
-  return heads[turn] .. number .. "\r\n\r\n"
+  path_index = path_index % #heads + 1
+  return heads[path_index] .. number .. "\r\n\r\n"
 end
 
 function done(summary, latency)

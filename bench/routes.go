@@ -13,40 +13,50 @@ import (
 const (
 	routesName   = "routes"
 	commandLimit = time.Minute
-	// A route slower than this with one connection would only be cut off with more.
+	// A route that is slower than this with one connection is not tried with more, because its requests would only time
+	// out.
 	tooSlowForMany = 100 * time.Millisecond
 )
 
-// row is a route, or a command, on one data set.
+// row holds the measurements of one route or command on one data set.
 type row struct {
 	route
-	turns atomic.Int64
-	// cells are by number of connections.
+	nextSequence atomic.Int64
+	// cells holds the results by number of connections.
 	cells map[int]*cell
 }
 
 // timeRoutes times every route and command on the small data set and on the large one.
-func (l *lab) timeRoutes(ctx context.Context, report, progress io.Writer) error {
-	l.opts.Env = append(l.opts.Env, "SNAPUP_SMS=log")
-	small, err := l.timeDataSet(ctx, newDataSet(smallUsers), []int{1}, progress)
+func (h *harness) timeRoutes(ctx context.Context, report, progress io.Writer) error {
+	h.opts.Env = append(h.opts.Env, "SNAPUP_SMS=log")
+	small, err := h.timeDataSet(ctx, newDataSet(smallUsers), []int{1}, progress)
 	if err != nil {
 		return err
 	}
-	set := newDataSet(int(l.opts.Scale * largeUsers))
-	large, err := l.timeDataSet(ctx, set, []int{1, 64, 2000}, progress)
+	set := newDataSet(int(h.opts.Scale * largeUsers))
+	large, err := h.timeDataSet(ctx, set, []int{1, 64, 2000}, progress)
 	if err != nil {
 		return err
 	}
 	var rows [][]string
 	for i, r := range large {
-		before, after, ratio := small[i].cells[1], r.cells[1], ""
+		before := small[i].cells[1]
+		after := r.cells[1]
+		ratio := ""
 		if before.successes > 0 && after.successes > 0 {
 			ratio = fmt.Sprintf("%.1f", float64(after.median())/float64(before.median()))
 		}
-		rows = append(rows, []string{r.title(), before.show(latencyOf), after.show(latencyOf), ratio, r.cells[64].show(speedOf), r.cells[2000].show(speedOf)})
+		rows = append(rows, []string{
+			r.title(), before.show(latencyOf), after.show(latencyOf),
+			ratio, r.cells[64].show(speedOf), r.cells[2000].show(speedOf),
+		})
 	}
-	_, err = fmt.Fprintf(report, "%d cores shared by every process; %s; %s and %s users.\n%s\n%s", runtime.NumCPU(), l.stores, whole(smallUsers), whole(float64(set.users)),
-		markdown([]string{"Route or command", "Small, ms", "Large, ms", "Ratio", "64 connections, /s", "2,000 connections, /s"}, rows), untimedRoutes)
+	header := []string{
+		"Route or command", "Small, ms", "Large, ms", "Ratio", "64 connections, /s", "2,000 connections, /s",
+	}
+	_, err = fmt.Fprintf(report, "%d cores shared by every process; %s; %s and %s users.\n%s\n%s",
+		runtime.NumCPU(), h.stores, formatWhole(smallUsers), formatWhole(float64(set.users)),
+		markdown(header, rows), untimedRoutes)
 	return err
 }
 
@@ -54,12 +64,12 @@ func latencyOf(c *cell) string {
 	if millis := c.median().Seconds() * 1000; millis < 100 {
 		return fmt.Sprintf("%.2f", millis)
 	}
-	return whole(c.median().Seconds() * 1000)
+	return formatWhole(c.median().Seconds() * 1000)
 }
 
-func speedOf(c *cell) string { return whole(float64(c.successes) / c.elapsed.Seconds()) }
+func speedOf(c *cell) string { return formatWhole(float64(c.successes) / c.elapsed.Seconds()) }
 
-// show gives a figure of the successes, and counts the other requests.
+// show formats a figure of the successful requests, followed by the counts of those that did not succeed.
 func (c *cell) show(figure func(*cell) string) string {
 	if c == nil {
 		return ""
@@ -70,22 +80,24 @@ func (c *cell) show(figure func(*cell) string) string {
 	}
 	for i, count := range []int{c.refusals, c.failures, c.cutOff} {
 		if count > 0 {
-			text += fmt.Sprintf("; %s %s", whole(float64(count)), []string{"refused", "failed", "cut off"}[i])
+			text += fmt.Sprintf("; %s %s", formatWhole(float64(count)), []string{"refused", "failed", "cut off"}[i])
 		}
 	}
 	return text
 }
 
-func (l *lab) timeDataSet(ctx context.Context, set dataSet, connections []int, progress io.Writer) ([]*row, error) {
-	d, err := l.deploy(ctx, nil)
+func (h *harness) timeDataSet(ctx context.Context, set dataSet, connections []int, progress io.Writer) ([]*row, error) {
+	d, err := h.deploy(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer d.close(ctx)
-	s, began := &stage{deployment: d, dataSet: set}, time.Now()
-	defer s.hangUp()
+	s := &routeBench{deployment: d, dataSet: set}
+	began := time.Now()
+	defer s.closeConnections()
 	note := func(format string, args ...any) {
-		fmt.Fprintf(progress, "%9d users %4.0f s  %s\n", set.users, time.Since(began).Seconds(), fmt.Sprintf(format, args...))
+		fmt.Fprintf(progress, "%9d users %4.0f s  %s\n",
+			set.users, time.Since(began).Seconds(), fmt.Sprintf(format, args...))
 	}
 	s.stopAPI()
 	if err := s.seed(ctx, set); err != nil {
@@ -113,21 +125,24 @@ func (l *lab) timeDataSet(ctx context.Context, set dataSet, connections []int, p
 	return append(rows, commands...), nil
 }
 
-func (s *stage) wanted(r route) bool { return s.opts.Only == nil || s.opts.Only.MatchString(r.title()) }
+func (s *routeBench) wanted(r route) bool {
+	return s.opts.Only == nil || s.opts.Only.MatchString(r.title())
+}
 
-func (s *stage) timeRoute(ctx context.Context, r *row, connections []int, note func(string, ...any)) error {
-	warmUp, err := s.press(ctx, r, 1, warmUpTime)
+func (s *routeBench) timeRoute(ctx context.Context, r *row, connections []int, note func(string, ...any)) error {
+	warmUp, err := s.sendFor(ctx, r, 1, warmUpTime)
 	if err != nil || warmUp.cutOff > 0 {
 		r.cells[1] = warmUp
 		return err
 	}
 	for _, count := range connections {
-		c, err := s.press(ctx, r, count, cellTime)
+		c, err := s.sendFor(ctx, r, count, cellTime)
 		if err != nil {
 			return err
 		}
 		r.cells[count] = c
-		note("%s, %d connections: %s ms, %s/s %s", r.title(), count, strings.Split(c.show(latencyOf), ";")[0], c.show(speedOf), c.complaint)
+		note("%s, %d connections: %s ms, %s/s %s",
+			r.title(), count, strings.Split(c.show(latencyOf), ";")[0], c.show(speedOf), c.firstProblem)
 		if c.successes == 0 || c.cutOff > 0 || count == 1 && c.median() > tooSlowForMany {
 			break
 		}
@@ -135,16 +150,16 @@ func (s *stage) timeRoute(ctx context.Context, r *row, connections []int, note f
 	return nil
 }
 
-// timeCommands starts the programs, and times that and each command once.
-func (s *stage) timeCommands(ctx context.Context, note func(string, ...any)) (rows []*row, err error) {
+// timeCommands starts the workers and the API. It times the API's start, and one run of each command.
+func (s *routeBench) timeCommands(ctx context.Context, note func(string, ...any)) (rows []*row, err error) {
 	once := func(r route, work func() error) error {
 		began := time.Now()
 		err := work()
 		c := &cell{successes: 1, latencies: []time.Duration{time.Since(began)}}
 		if err != nil {
-			c = &cell{failures: 1, complaint: err.Error()}
+			c = &cell{failures: 1, firstProblem: err.Error()}
 		}
-		note("%s: %s ms %s", r.title(), c.show(latencyOf), c.complaint)
+		note("%s: %s ms %s", r.title(), c.show(latencyOf), c.firstProblem)
 		rows = append(rows, &row{route: r, cells: map[int]*cell{1: c}})
 		return err
 	}
@@ -154,12 +169,16 @@ func (s *stage) timeCommands(ctx context.Context, note func(string, ...any)) (ro
 	if err := once(route{request: "api", note: "until ready"}, func() error { return s.startAPI(ctx) }); err != nil {
 		return nil, err
 	}
-	if err := once(route{request: "api", note: "then, until an empty Redis has every sale"}, func() error { return s.awaitSales(ctx) }); err != nil {
+	loadingSales := route{request: "api", note: "then, until an empty Redis has every sale"}
+	if err := once(loadingSales, func() error { return s.awaitSales(ctx) }); err != nil {
 		return nil, err
 	}
 	for _, line := range timedCommands {
-		if r, words := (route{request: line}), strings.Fields(line); s.wanted(r) {
-			_ = once(r, func() error { // a failure is in the table
+		r := route{request: line}
+		words := strings.Fields(line)
+		if s.wanted(r) {
+			// A command that fails is shown as failed in the table, and does not end the run.
+			_ = once(r, func() error {
 				ctx, cancel := context.WithTimeout(ctx, commandLimit)
 				defer cancel()
 				_, err := s.command(ctx, words[0], words[1:]...)

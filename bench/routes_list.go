@@ -1,13 +1,13 @@
 package main
 
-// route is one row of the table. Each $name in it is a value of draw.value, drawn anew for every request.
+// route is a request to time. Each $name in it is replaced for every request; see placeholders.
 type route struct {
 	request string
 	// as is the caller's user id, or empty for nobody.
 	as, body, note string
-	// spares bounds the requests of a route that uses up its targets, in multiples of dataSet.spare.
+	// spares limits the number of requests, in multiples of dataSet.spare, for a route that uses up its targets.
 	spares int
-	// refusal is the code that counts as success, on a row that times a refusal.
+	// refusal is set for a route that is timed being refused. An answer with this code then counts as a success.
 	refusal string
 }
 
@@ -33,7 +33,8 @@ var timedCommands = []string{
 	"snapup import-course --dry-run", "order-worker --replay-pending",
 }
 
-const untimedRoutes = "Not timed: `POST /payment/stripe`, which only the provider calls; and `GET` and `POST /payment/demo/{paymentId}` " +
+const untimedRoutes = "Not timed: `POST /payment/stripe`, which only the provider calls; " +
+	"and `GET` and `POST /payment/demo/{paymentId}` " +
 	"and `POST /admin/sales/{id}/crowd`, which exist only under `snapup dev`.\n"
 
 var timedRoutes = []route{
@@ -116,7 +117,8 @@ var timedRoutes = []route{
 	{request: "DELETE /voucher/seckill/1/waiting", as: "$buyer", spares: crowdSpares},
 
 	{request: "POST /voucher-order/seckill/$sale", as: "$buyer", spares: crowdSpares},
-	{request: "POST /voucher-order/seckill/1", as: "$buyer", spares: crowdSpares, note: "sold out", refusal: "sold_out"},
+	{request: "POST /voucher-order/seckill/1", as: "$buyer", spares: crowdSpares,
+		note: "sold out", refusal: "sold_out"},
 	{request: "POST /voucher-order/voucher/$voucher", as: anyone},
 	{request: "GET /voucher-order/of/me", as: anyone},
 	{request: "GET /voucher-order/$toRefund", as: "$next", spares: 1},
@@ -146,7 +148,9 @@ var timedRoutes = []route{
 	{request: "GET /admin/doctor", as: admin},
 
 	// These come last, since they leave work behind: more open sales, and posts to deliver.
-	{request: "POST /voucher/seckill", as: admin, body: `{` + voucherFields + `,"stock":1,"beginTime":"2037-01-01 00:00","endTime":"2037-01-02 00:00"}`},
+	{request: "POST /voucher/seckill", as: admin,
+		body: `{` + voucherFields + `,"stock":1,"beginTime":"2037-01-01 00:00","endTime":"2037-01-02 00:00"}`},
 	{request: "POST /blog", as: anyone, body: `{"shopId":$shop,"title":"t","content":"c"}`},
-	{request: "POST /blog", as: admin, body: `{"shopId":$shop,"title":"t","content":"c"}`, note: "as the most followed author"},
+	{request: "POST /blog", as: admin, body: `{"shopId":$shop,"title":"t","content":"c"}`,
+		note: "as the most followed author"},
 }

@@ -21,7 +21,8 @@ import (
 const (
 	warmUpTime = 30 * time.Millisecond
 	cellTime   = 250 * time.Millisecond
-	// A cell is cut off this long after it began, whatever is unanswered.
+	// Requests that are still unanswered this long after a measurement began are cut off. loneCellLimit applies when
+	// there is only one connection.
 	cellLimit     = 1500 * time.Millisecond
 	loneCellLimit = 5 * time.Second
 )
@@ -32,14 +33,14 @@ type connection struct {
 	broken bool
 }
 
-// cell is the answers to one route with one number of connections.
+// cell is one cell of the table: the answers to one route with one number of connections.
 type cell struct {
 	mu                                    sync.Mutex
 	successes, refusals, failures, cutOff int
 	latencies                             []time.Duration
 	elapsed                               time.Duration
-	// complaint is the first answer that was no success.
-	complaint string
+	// firstProblem describes the first answer that was not a success.
+	firstProblem string
 }
 
 func (c *cell) median() time.Duration {
@@ -57,30 +58,32 @@ func (c *cell) count(r route, answer *fasthttp.Response, took time.Duration, err
 		c.cutOff++
 		return false
 	case err != nil:
-		c.failures, c.complaint = c.failures+1, cmp.Or(c.complaint, err.Error())
+		c.failures = c.failures + 1
+		c.firstProblem = cmp.Or(c.firstProblem, err.Error())
 		return false
 	case status == http.StatusOK && refused == (r.refusal != "") && bytes.Contains(body, []byte(r.refusal)):
-		c.successes, c.latencies = c.successes+1, append(c.latencies, took)
+		c.successes = c.successes + 1
+		c.latencies = append(c.latencies, took)
 		return true
 	case refused && status != http.StatusInternalServerError:
 		c.refusals++
 	default:
 		c.failures++
 	}
-	if c.complaint == "" {
-		c.complaint = fmt.Sprintf("%d %.150s", status, strings.TrimSpace(string(body)))
+	if c.firstProblem == "" {
+		c.firstProblem = fmt.Sprintf("%d %.150s", status, strings.TrimSpace(string(body)))
 	}
 	return false
 }
 
-func (s *stage) hangUp() {
+func (s *routeBench) closeConnections() {
 	for _, c := range s.connections {
 		c.Close()
 	}
 	s.connections = nil
 }
 
-func (s *stage) connectUpTo(ctx context.Context, count int) error {
+func (s *routeBench) connectUpTo(ctx context.Context, count int) error {
 	s.connections = slices.DeleteFunc(s.connections, func(c *connection) bool { return c.broken })
 	for len(s.connections) < count {
 		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", s.address())
@@ -92,8 +95,9 @@ func (s *stage) connectUpTo(ctx context.Context, count int) error {
 	return ctx.Err()
 }
 
-// press has each connection send one request after another for a time, at least once, and waits for the last answers.
-func (s *stage) press(ctx context.Context, r *row, connections int, sending time.Duration) (*cell, error) {
+// sendFor has each connection send requests one after another, at least one, for the given time. It then waits for the
+// last answers.
+func (s *routeBench) sendFor(ctx context.Context, r *row, connections int, sending time.Duration) (*cell, error) {
 	if err := s.connectUpTo(ctx, connections); err != nil {
 		return nil, err
 	}
@@ -101,11 +105,13 @@ func (s *stage) press(ctx context.Context, r *row, connections int, sending time
 	if connections == 1 {
 		limit = loneCellLimit
 	}
-	result, began := &cell{}, time.Now()
+	result := &cell{}
+	began := time.Now()
 	var senders sync.WaitGroup
 	for _, c := range s.connections[:connections] {
 		senders.Go(func() {
-			_ = c.SetDeadline(began.Add(limit)) // on a closed connection the write fails too
+			// This fails only on a closed connection, where the write will fail too.
+			_ = c.SetDeadline(began.Add(limit))
 			var answer fasthttp.Response
 			for s.exchange(c, r, &answer, result) && time.Since(began) < sending {
 				answer.Reset()
@@ -113,31 +119,34 @@ func (s *stage) press(ctx context.Context, r *row, connections int, sending time
 		})
 	}
 	senders.Wait()
-	if result.elapsed = time.Since(began); result.cutOff > 0 {
+	result.elapsed = time.Since(began)
+	if result.cutOff > 0 {
 		return result, s.abandonRequests(ctx)
 	}
 	return result, nil
 }
 
-// exchange reports whether the connection can send another.
-func (s *stage) exchange(c *connection, r *row, answer *fasthttp.Response, result *cell) bool {
-	turn := int(r.turns.Add(1) - 1)
-	request := s.request(r.route, turn)
+// exchange sends one request and counts its answer. It reports whether the connection can send another.
+func (s *routeBench) exchange(c *connection, r *row, answer *fasthttp.Response, result *cell) bool {
+	sequence := int(r.nextSequence.Add(1) - 1)
+	request := s.request(r.route, sequence)
 	if request == nil {
 		return false
 	}
 	sent := time.Now()
 	_, err := c.Write(request)
 	if err == nil {
-		_, err = c.reader.Peek(1) // fasthttp would report a timeout here as the end of the stream
+		// Wait for the first byte here, because fasthttp would report a timeout as the end of the stream.
+		_, err = c.reader.Peek(1)
 	}
 	if err == nil {
 		err = answer.Read(c.reader)
 	}
 	if result.count(r.route, answer, time.Since(sent), err) && r.request == uploadRequest {
-		s.keepUpload(turn, answer.Body())
+		s.keepUpload(sequence, answer.Body())
 	}
-	if c.broken = err != nil || answer.ConnectionClose(); c.broken {
+	c.broken = err != nil || answer.ConnectionClose()
+	if c.broken {
 		c.Close()
 	}
 	return !c.broken

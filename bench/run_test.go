@@ -36,7 +36,8 @@ func TestPurchasesAreMeasuredAndFoundInMySQL(t *testing.T) {
 func TestPeerIsStartedOnPrivateStores(t *testing.T) {
 	t.Setenv("PEER_API", filepath.Join(testkit.Binaries(t), "api"))
 	got := report(t, "types", "--peers-only", "--peer-name=twin", "--peer-start",
-		`SNAPUP_REDIS_URL=$BENCH_REDIS_URL SNAPUP_MYSQL_DSN=$BENCH_MYSQL_DSN SNAPUP_LISTEN=$BENCH_LISTEN exec "$PEER_API"`)
+		`SNAPUP_REDIS_URL=$BENCH_REDIS_URL SNAPUP_MYSQL_DSN=$BENCH_MYSQL_DSN `+
+			`SNAPUP_LISTEN=$BENCH_LISTEN exec "$PEER_API"`)
 	if !strings.Contains(got, "| Shop type list | twin |") {
 		t.Fatalf("the report has no row for the peer:\n%s", got)
 	}
@@ -49,14 +50,16 @@ func TestRunningPeerIsMeasuredInPlace(t *testing.T) {
 		t.Fatal(err)
 	}
 	api, err := localstack.StartProcess(t.Context(), localstack.ProcessOptions{
-		Path: filepath.Join(testkit.Binaries(t), "api"), Dir: t.TempDir(), Ready: localstack.HTTPReady("http://" + listen + "/readyz"),
-		Env: []string{"SNAPUP_REDIS_URL=" + redisURL, "SNAPUP_MYSQL_DSN=" + dsn, "SNAPUP_LISTEN=" + listen},
+		Path: filepath.Join(testkit.Binaries(t), "api"), Dir: t.TempDir(),
+		Ready: localstack.HTTPReady("http://" + listen + "/readyz"),
+		Env:   []string{"SNAPUP_REDIS_URL=" + redisURL, "SNAPUP_MYSQL_DSN=" + dsn, "SNAPUP_LISTEN=" + listen},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer api.Kill()
-	got := report(t, "types", "--peers-only", "--peer-url=http://"+listen+"/api/", "--peer-redis-url", redisURL, "--peer-mysql-dsn", dsn)
+	got := report(t, "types", "--peers-only", "--peer-url=http://"+listen+"/api/",
+		"--peer-redis-url", redisURL, "--peer-mysql-dsn", dsn)
 	if !strings.Contains(got, "| Shop type list | peer |") || !api.Running() {
 		t.Fatalf("the peer was not measured and left running:\n%s", got)
 	}

@@ -6,9 +6,10 @@ import (
 	"time"
 )
 
-// scenarios is every scenario, in the order of the report. A new one gets a file and a place here.
+// scenarios lists every scenario, in the order of the report. To add one, give it a file and list it here.
 var scenarios = []*scenario{
-	healthz, purchases, refusals, singleBuyer, shopReads, typeList, plainInserts, backlog, expiry, bigSale, export, watchers, slowClients,
+	healthz, purchases, refusals, singleBuyer, shopReads, typeList,
+	plainInserts, backlog, expiry, bigSale, export, watchers, slowClients,
 }
 
 type scenario struct {
@@ -16,11 +17,11 @@ type scenario struct {
 	title string
 	// measure gets a new deployment whose API is ready and whose workers have not been started.
 	measure func(context.Context, *deployment) (sample, error)
-	// limit is the scenario that shows the most this one could reach.
+	// limit is the scenario whose rate is the most that this one could reach.
 	limit *scenario
 	// peer picks the server to compare with. Without it only Snapup is measured.
 	peer func(*options) *peer
-	// once scenarios run in the first round only, and extra ones only when named.
+	// once makes a scenario run in the first round only. extra makes it run only when it is named.
 	once, extra bool
 }
 
@@ -34,7 +35,8 @@ type sample struct {
 	figures []figure
 }
 
-// figure is a further result. Every sample of a series has the same ones in the same order.
+// figure is an additional result of a measurement. Every sample of a series must have the same figures in the same
+// order.
 type figure struct {
 	name  string
 	value float64

@@ -42,7 +42,7 @@ func (d *deployment) usage() (map[tier]usage, error) {
 	return byTier, nil
 }
 
-// meter counts CPU time from the moment it is started.
+// meter measures the CPU time that the processes have used since it was started.
 type meter struct {
 	deployment *deployment
 	before     map[tier]usage

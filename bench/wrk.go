@@ -14,20 +14,20 @@ import (
 //go:embed requests.lua
 var requestScript []byte
 
-// maxFailedShare is how many requests may fail before a measurement is void.
+// maxFailedShare is the share of requests that may fail before a measurement is rejected.
 const maxFailedShare = 0.01
 
 // load is a run of wrk. It ends after duration, or sooner when the crowd is used up.
 type load struct {
 	method string
 	paths  []string
-	// crowd is logged in. Without one, requests are anonymous.
+	// crowd is the logged-in buyers who send the requests. If it is empty, the requests are anonymous.
 	crowd       crowd
 	connections int
 	duration    time.Duration
 }
 
-// outcome is what a load saw. answered leaves out the requests that failed.
+// outcome is the result of a load. answered does not count the requests that failed.
 type outcome struct {
 	sample
 	answered int
@@ -46,25 +46,27 @@ func (d *deployment) purchasesOf(s sales) load {
 func (d *deployment) wrkArgs(l load) []string {
 	header, first, count := "Authorization", l.crowd.first, l.crowd.size-l.connections
 	if l.crowd.size == 0 {
-		// A header of the same size that means nothing.
+		// Anonymous requests carry a meaningless header of the same size, so that they cost wrk as much as purchases
+		// do.
 		header, first, count = "X-Bench-Count", firstBuyerID, math.MaxInt32
 	}
 	return append([]string{
-		"-t1", fmt.Sprint("-c", l.connections), fmt.Sprintf("-d%.0fs", l.duration.Seconds()), "--timeout", "10s", "-s", d.lab.script,
+		"-t1", fmt.Sprint("-c", l.connections), fmt.Sprintf("-d%.0fs", l.duration.Seconds()),
+		"--timeout", "10s", "-s", d.harness.script,
 		d.url, "--", l.method, header, d.buyers.tokenPrefix, fmt.Sprint(first), fmt.Sprint(count),
 	}, l.paths...)
 }
 
-// withCrowd logs in enough buyers for at least that many answers. The spare
-// ones are for the requests that are on their way when wrk stops.
+// withCrowd logs in enough buyers for at least the given number of answers. The extra buyers are for the requests that
+// are still in flight when wrk stops.
 func (d *deployment) withCrowd(ctx context.Context, l load, answers int) (_ load, err error) {
 	l.crowd, err = d.logIn(ctx, answers+2*l.connections+2)
 	return l, err
 }
 
-func (d *deployment) fire(ctx context.Context, l load) (outcome, error) {
+func (d *deployment) runLoad(ctx context.Context, l load) (outcome, error) {
 	meter := d.startMeter()
-	cmd := exec.CommandContext(ctx, d.lab.wrk, d.wrkArgs(l)...)
+	cmd := exec.CommandContext(ctx, d.harness.wrk, d.wrkArgs(l)...)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		return outcome{}, fmt.Errorf("wrk: %w\n%s", err, output)
@@ -82,7 +84,8 @@ func (d *deployment) fire(ctx context.Context, l load) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	cpu[tierWrk] = float64((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Microseconds()) / float64(answered)
+	wrkTime := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	cpu[tierWrk] = float64(wrkTime.Microseconds()) / float64(answered)
 	return outcome{answered: answered, sample: sample{
 		rate: float64(answered) / float64(micros) * 1e6, p99: time.Duration(p99Micros) * time.Microsecond, cpu: cpu,
 		figures: []figure{{"failed requests", float64(failed)}},

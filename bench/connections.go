@@ -32,19 +32,22 @@ func measureWatchers(ctx context.Context, d *deployment) (sample, error) {
 	l := d.reads(fmt.Sprint("/voucher/seckill/", opened[0]))
 	var result outcome
 	var figures []figure
-	for _, l.connections = range []int{fewWatchers, manyConnections} {
+	for _, connections := range []int{fewWatchers, manyConnections} {
+		l.connections = connections
 		before, err := d.storeCalls(ctx)
 		if err != nil {
 			return sample{}, err
 		}
-		if result, err = d.fire(ctx, l); err != nil {
+		result, err = d.runLoad(ctx, l)
+		if err != nil {
 			return sample{}, err
 		}
 		after, err := d.storeCalls(ctx)
 		if err != nil {
 			return sample{}, err
 		}
-		seconds, with := after.at.Sub(before.at).Seconds(), " a second with "+whole(float64(l.connections))
+		seconds := after.at.Sub(before.at).Seconds()
+		with := " a second with " + formatWhole(float64(l.connections))
 		figures = append(figures, figure{"Redis commands" + with, (after.redis - before.redis) / seconds},
 			figure{"MySQL statements" + with, (after.mysql - before.mysql) / seconds})
 	}
@@ -52,9 +55,11 @@ func measureWatchers(ctx context.Context, d *deployment) (sample, error) {
 	return d.withAPIMemory(result.sample)
 }
 
-// measureBesideSlowClients first has each connection stop one byte short of the largest body that a login may have.
+// measureBesideSlowClients measures purchases while many other connections are stalled. Each of those has sent a login
+// with the largest body allowed, except for its last byte.
 func measureBesideSlowClients(ctx context.Context, d *deployment) (sample, error) {
-	request := fmt.Appendf(nil, "POST /user/login HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%s", stalledBodyBytes, strings.Repeat(" ", stalledBodyBytes-1))
+	request := fmt.Appendf(nil, "POST /user/login HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%s",
+		stalledBodyBytes, strings.Repeat(" ", stalledBodyBytes-1))
 	for range manyConnections {
 		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", d.address())
 		if err != nil {
@@ -76,7 +81,7 @@ func (d *deployment) withAPIMemory(s sample) (sample, error) {
 	return s, err
 }
 
-// storeCalls is how much the stores have been asked since they started.
+// storeCalls counts the Redis commands and MySQL statements since those servers started.
 type storeCalls struct {
 	at           time.Time
 	redis, mysql float64
@@ -84,7 +89,8 @@ type storeCalls struct {
 
 func (d *deployment) storeCalls(ctx context.Context) (calls storeCalls, err error) {
 	calls.at = time.Now()
-	if err := d.db.QueryRowContext(ctx, `SHOW GLOBAL STATUS LIKE 'Questions'`).Scan(new(string), &calls.mysql); err != nil {
+	err = d.db.QueryRowContext(ctx, `SHOW GLOBAL STATUS LIKE 'Questions'`).Scan(new(string), &calls.mysql)
+	if err != nil {
 		return calls, err
 	}
 	calls.redis, err = strconv.ParseFloat(d.redis.InfoMap(ctx, "stats").Item("Stats", "total_commands_processed"), 64)

@@ -8,22 +8,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 )
 
 const (
 	orderStream = "stream.orders"
 	orderGroup  = "g1"
-	// watchInterval paces the sampling beside a load, and drainInterval the wait that is being timed.
+	// watchInterval is the time between samples during a load. drainInterval is shorter, because the wait that it polls
+	// for is itself being timed.
 	watchInterval = 100 * time.Millisecond
 	drainInterval = 10 * time.Millisecond
 	// stallTimeout is how long a server may show no progress.
 	stallTimeout = time.Minute
 )
 
-// queue is the state of the order stream at one moment.
-type queue struct {
+// streamState is the state of the order stream at one time.
+type streamState struct {
 	at time.Time
 	// accepted counts every entry ever added.
 	accepted int
@@ -32,7 +32,7 @@ type queue struct {
 }
 
 // lag is how long the oldest unstored order has waited.
-func (q queue) lag() time.Duration {
+func (q streamState) lag() time.Duration {
 	text, _, _ := strings.Cut(q.oldest, "-")
 	millis, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
@@ -41,15 +41,17 @@ func (q queue) lag() time.Duration {
 	return max(0, q.at.Sub(time.UnixMilli(millis)))
 }
 
-func (d *deployment) queue(ctx context.Context) (queue, error) {
+func (d *deployment) streamState(ctx context.Context) (streamState, error) {
 	pipe := d.redis.TxPipeline()
-	now, stream := pipe.Time(ctx), pipe.XInfoStream(ctx, orderStream)
-	groups, pending := pipe.XInfoGroups(ctx, orderStream), pipe.XPending(ctx, orderStream, orderGroup)
+	now := pipe.Time(ctx)
+	stream := pipe.XInfoStream(ctx, orderStream)
+	groups := pipe.XInfoGroups(ctx, orderStream)
+	pending := pipe.XPending(ctx, orderStream, orderGroup)
 	_, err := pipe.Exec(ctx)
 	if err != nil && !redis.HasErrorPrefix(err, "no such key") && !redis.HasErrorPrefix(err, "NOGROUP") {
-		return queue{}, fmt.Errorf("read %s: %w", orderStream, err)
+		return streamState{}, fmt.Errorf("read %s: %w", orderStream, err)
 	}
-	q := queue{at: now.Val()}
+	q := streamState{at: now.Val()}
 	if stream.Err() == nil {
 		q.accepted = int(stream.Val().EntriesAdded)
 	}
@@ -91,9 +93,9 @@ func watch(work, look func() error) error {
 
 // drain waits until every entry of the stream is acknowledged.
 func (d *deployment) drain(ctx context.Context) error {
-	var progress queue
+	var progress streamState
 	for {
-		q, err := d.queue(ctx)
+		q, err := d.streamState(ctx)
 		switch {
 		case err != nil || q.oldest == "":
 			return err
@@ -104,49 +106,4 @@ func (d *deployment) drain(ctx context.Context) error {
 		}
 		time.Sleep(drainInterval)
 	}
-}
-
-// ledger is what MySQL holds of some sales.
-type ledger struct{ Orders, Buyers, Stock int }
-
-func (d *deployment) ledger(ctx context.Context, s sales) (ledger, error) {
-	query, args, err := sqlx.In(`
-		SELECT COUNT(*) AS orders, COUNT(DISTINCT user_id) AS buyers,
-			(SELECT SUM(stock) FROM tb_seckill_voucher WHERE voucher_id IN (?)) AS stock
-		FROM tb_voucher_order WHERE voucher_id IN (?)`, s, s)
-	if err != nil {
-		return ledger{}, err
-	}
-	var l ledger
-	return l, d.db.GetContext(ctx, &l, query, args...)
-}
-
-// check fails if a unit or a buyer was sold twice, or fewer than owed orders are stored.
-func (l ledger) check(units, owed int) error {
-	switch {
-	case l.Orders < owed:
-		return fmt.Errorf("MySQL holds %d orders of the %d that were accepted", l.Orders, owed)
-	case l.Buyers != l.Orders:
-		return fmt.Errorf("MySQL holds %d orders from only %d buyers", l.Orders, l.Buyers)
-	case l.Stock < 0 || l.Orders+l.Stock != units:
-		return fmt.Errorf("%d orders and a stock of %d do not make the %d units put on sale", l.Orders, l.Stock, units)
-	}
-	return nil
-}
-
-// checkOrders waits for the accepted orders and checks them in MySQL. A
-// disposable peer is not waited for, and is checked on what it has stored so far.
-func (d *deployment) checkOrders(ctx context.Context, s sales, units, accepted int) (figure, error) {
-	owed := 0
-	if !d.disposable() {
-		owed = accepted
-		if err := d.drain(ctx); err != nil {
-			return figure{}, err
-		}
-	}
-	l, err := d.ledger(ctx, s)
-	if err != nil {
-		return figure{}, err
-	}
-	return figure{"% of orders found in MySQL", 100 * float64(min(l.Orders, accepted)) / float64(accepted)}, l.check(units, owed)
 }

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"snapup/internal/dev/localstack"
+)
+
+// harness holds what all the measurements of a run share: the folder, wrk and the MySQL server.
+type harness struct {
+	opts        *options
+	dir         string
+	wrk, script string
+	mysql       *localstack.MySQL
+	deployments int
+	// stores describes the versions and settings of the private Redis and MySQL, for the report.
+	stores string
+}
+
+func newHarness(ctx context.Context, opts *options) (_ *harness, err error) {
+	h := &harness{opts: opts}
+	h.wrk, err = localstack.FindProgram("wrk")
+	if err != nil {
+		return nil, err
+	}
+	// The system's temporary folder is avoided because it may be in RAM, where a disk sync costs nothing.
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return nil, err
+	}
+	h.dir, err = os.MkdirTemp(cache, "snapup-bench-")
+	if err != nil {
+		return nil, err
+	}
+	h.script = filepath.Join(h.dir, "requests.lua")
+	err = os.WriteFile(h.script, requestScript, 0o600)
+	if err == nil {
+		h.mysql, err = localstack.StartMySQL(ctx, localstack.MySQLOptions{
+			Dir: filepath.Join(h.dir, "mysql"), Flags: opts.mysqlFlags(),
+		})
+	}
+	if err != nil {
+		os.RemoveAll(h.dir)
+		return nil, err
+	}
+	return h, nil
+}
+
+func (h *harness) close(progress io.Writer) {
+	h.mysql.Kill()
+	if h.opts.Keep {
+		fmt.Fprintln(progress, "logs and data are in", h.dir)
+		return
+	}
+	os.RemoveAll(h.dir)
+}
+
+func (h *harness) measure(ctx context.Context, s *series) (sample, error) {
+	d, err := h.deploy(ctx, s.peer)
+	if err != nil {
+		return sample{}, err
+	}
+	defer d.close(ctx)
+	result, err := s.scenario.measure(ctx, d)
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%w%s", err, d.logTails())
+	}
+	return result, err
+}
+
+func (h *harness) conditions() string {
+	o := h.opts
+	facts := []string{
+		fmt.Sprintf("%s/%s, %d cores shared by every process", runtime.GOOS, runtime.GOARCH, runtime.NumCPU()),
+		fmt.Sprintf("wrk -t1 -c%d -d%s", o.Connections, o.Duration),
+		fmt.Sprintf("rounds: %d, workers: %d, sales: %d, backlog: %d, big sale: %d",
+			o.Rounds, o.Workers, o.Sales, o.Backlog, o.Units),
+	}
+	if h.stores != "" {
+		facts = append(facts, h.stores)
+	}
+	return strings.Join(append(facts, o.Env...), "; ") + ".\n"
+}
