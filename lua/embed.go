@@ -13,14 +13,15 @@ var files embed.FS
 
 var includeLine = regexp.MustCompile(`(?m)^--include (\S+)$`)
 
-// Script returns the script in name.lua. Redis has no modules for scripts,
-// so a line "--include other" stands for the text of other.lua.
+// Script returns the script in name.lua, and panics if there is none. Redis scripts cannot import one another, so each
+// line "--include other" is replaced with the text of other.lua.
 func Script(name string) *redis.Script { return redis.NewScript(source(name)) }
 
 func source(name string) string {
 	text, err := files.ReadFile(name + ".lua")
 	if err != nil {
-		panic(err) // scripts are named in package variables, so this shows at start-up
+		// Scripts are loaded into package variables, so a wrong name shows when the program starts.
+		panic(err)
 	}
 	return includeLine.ReplaceAllStringFunc(string(text), func(line string) string {
 		return source(includeLine.FindStringSubmatch(line)[1])

@@ -1,7 +1,8 @@
 // Package migrations embeds the database migrations.
 //
-// Files run in order of name. Each statement ends with a semicolon at the end of a line, and is recorded by
-// its file and number, so a released file never changes. Every one must also suit a database made by the course.
+// Files run in order of name, and each statement ends with a semicolon at the end of a line. An applied statement is
+// recorded by its file and number, so a released file must never change. Every statement must also work on a database
+// that the course created.
 package migrations
 
 import (
@@ -18,7 +19,7 @@ var (
 	statementEnd = regexp.MustCompile(`(?m);\s*$`)
 )
 
-// StepID names a statement by its file and its place there, from 1.
+// StepID identifies a statement by its file and its position in that file, counted from 1.
 type StepID struct {
 	File   string
 	Number int
@@ -42,10 +43,11 @@ func Steps() (steps []Step) {
 	return steps
 }
 
-// Statements splits a script.
+// Statements splits an SQL script into its statements, and leaves out the comment lines.
 func Statements(script string) (statements []string) {
 	for _, statement := range statementEnd.Split(commentLine.ReplaceAllString(script, ""), -1) {
-		if statement = strings.TrimSpace(statement); statement != "" {
+		statement = strings.TrimSpace(statement)
+		if statement != "" {
 			statements = append(statements, statement)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// The host's own table is not asked: a wrong entry for .js there would blank every page.
+// mediaTypes is used instead of the host's MIME table, where a wrong entry for .js would make every page blank.
 var mediaTypes = map[string]string{
 	".html": "text/html; charset=utf-8",
 	".js":   "text/javascript; charset=utf-8",
@@ -23,7 +23,7 @@ var mediaTypes = map[string]string{
 
 var acceptsGzip = regexp.MustCompile(`(?i)\bgzip\s*(,|$|;\s*q=(1|0\.0*[1-9]))`)
 
-// resource is a file that is compressed once.
+// resource is a file ready to serve. It is compressed once, when it is loaded, and tag is its ETag.
 type resource struct {
 	mediaType, tag string
 	plain, gzipped []byte
@@ -31,7 +31,8 @@ type resource struct {
 
 func newResource(name string, content []byte) *resource {
 	var gzipped bytes.Buffer
-	writer, _ := gzip.NewWriterLevel(&gzipped, gzip.BestCompression) // a valid level, and a buffer cannot fail
+	// The errors can be ignored: the level is valid, and writing to a buffer cannot fail.
+	writer, _ := gzip.NewWriterLevel(&gzipped, gzip.BestCompression)
 	_, _ = writer.Write(content)
 	_ = writer.Close()
 	digest := sha256.Sum256(content)

@@ -1,4 +1,4 @@
-// Package web holds the storefront, the console and the API reference, and serves them from memory.
+// Package web embeds and serves the storefront, the console and the API reference.
 package web
 
 import (
@@ -18,10 +18,12 @@ import (
 //go:embed page.html shared storefront console reference vendor/*.js vendor/*.css vendor/*.LICENSE
 var files embed.FS
 
-// AssetPrefix starts the path of every file that a page loads. The next segment is a fingerprint of them all.
+// AssetPrefix starts the path of every file that a page loads. The next path segment is a fingerprint of all those
+// files, so that browsers can cache them until one changes.
 const AssetPrefix = "/assets/"
 
-// Shop pictures may be on any host. Trusted Types make every sink that parses HTML throw.
+// policy is the Content-Security-Policy of every page. It allows images from any HTTPS host, because shop pictures may
+// be anywhere. It requires Trusted Types, so that any attempt to parse a string as HTML throws.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
@@ -36,7 +38,8 @@ type site struct {
 var load = sync.OnceValue(func() *site {
 	s := &site{pages: map[string]*resource{}, assets: map[string]*resource{}}
 	digest := sha256.New()
-	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error { // embedded files cannot fail
+	// Reading embedded files cannot fail.
+	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error {
 		if !entry.IsDir() {
 			content, _ := files.ReadFile(name)
 			s.assets[name] = newResource(name, content)
@@ -54,11 +57,13 @@ var load = sync.OnceValue(func() *site {
 // Serve answers a request for one of Pages, or for a file under AssetPrefix.
 func Serve(w http.ResponseWriter, r *http.Request) {
 	s := load()
-	found, caching := s.pages[r.URL.Path], "no-cache"
+	found := s.pages[r.URL.Path]
+	caching := "no-cache"
 	if found == nil {
 		fingerprint, name, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, AssetPrefix), "/")
 		found = s.assets[name]
-		// During a rolling upgrade a page may ask for another version's file: answer, but let nobody keep it.
+		// During a rolling upgrade, a page may ask for a file of another version. It gets this version's file, which
+		// must then not be cached under that path.
 		if fingerprint == s.fingerprint {
 			caching = "public, max-age=31536000, immutable"
 		}
@@ -83,14 +88,15 @@ func (s *site) render(folder string) []byte {
 		"Styles": append(shared, own...), "Modules": s.withImports(nil, folder+"/main.js"),
 	})
 	if err != nil {
-		panic(err) // a wrong template
+		// The template is embedded, so this is a mistake in the source.
+		panic(err)
 	}
 	return []byte(page.String())
 }
 
 var staticImport = regexp.MustCompile(`(?m)^(?:import|export)\b[^;]*?from ?['"](\.[^'"]+)['"]`)
 
-// withImports adds a module and all that it imports to found, so that a page fetches them side by side.
+// withImports adds a module and everything it imports to found, so that a page can fetch them all in parallel.
 func (s *site) withImports(found []string, module string) []string {
 	if slices.Contains(found, module) || s.assets[module] == nil {
 		return found

@@ -24,7 +24,8 @@ func linkedFrom(page string) []string {
 func TestStorefrontFirstLoadIsSmall(t *testing.T) {
 	const limit = 150_000
 	paths := append(linkedFrom("/"), "/")
-	if list := strings.Join(paths, " "); !strings.Contains(list, "vendor/preact.js") || strings.Contains(list, "uplot") || strings.Contains(list, "uqr") {
+	list := strings.Join(paths, " ")
+	if !strings.Contains(list, "vendor/preact.js") || strings.Contains(list, "uplot") || strings.Contains(list, "uqr") {
 		t.Errorf("the storefront should name every module it starts with and no other, but names %s", list)
 	}
 	total := 0
@@ -41,19 +42,23 @@ func TestFilesAreCacheableAndPagesAreChecked(t *testing.T) {
 	for page := range Pages {
 		response := fetch(page)
 		policy := response.Header().Get("Content-Security-Policy")
-		if !strings.Contains(policy, "script-src 'self';") || strings.Contains(policy, "unsafe") || response.Header().Get("Cache-Control") != "no-cache" {
+		if !strings.Contains(policy, "script-src 'self';") || strings.Contains(policy, "unsafe") ||
+			response.Header().Get("Cache-Control") != "no-cache" {
 			t.Errorf("%s has the headers %v", page, response.Header())
 		}
-		if status := fetch(page, "If-None-Match", response.Header().Get("ETag")).Code; status != http.StatusNotModified {
+		status := fetch(page, "If-None-Match", response.Header().Get("ETag")).Code
+		if status != http.StatusNotModified {
 			t.Errorf("%s, unchanged: status %d", page, status)
 		}
 		for _, path := range linkedFrom(page) {
-			if file := fetch(path); file.Code != http.StatusOK || !strings.Contains(file.Header().Get("Cache-Control"), "immutable") {
+			file := fetch(path)
+			if file.Code != http.StatusOK || !strings.Contains(file.Header().Get("Cache-Control"), "immutable") {
 				t.Errorf("%s: status %d with %v", path, file.Code, file.Header())
 			}
 		}
 	}
-	if other := fetch(AssetPrefix + "older/storefront/main.js"); other.Code != http.StatusOK || other.Header().Get("Cache-Control") != "no-cache" {
+	other := fetch(AssetPrefix + "older/storefront/main.js")
+	if other.Code != http.StatusOK || other.Header().Get("Cache-Control") != "no-cache" {
 		t.Errorf("another version's file: status %d with %v", other.Code, other.Header())
 	}
 	if status := fetch(AssetPrefix + "x/../web.go").Code; status != http.StatusNotFound {
@@ -62,7 +67,9 @@ func TestFilesAreCacheableAndPagesAreChecked(t *testing.T) {
 }
 
 func TestCompressionFollowsTheRequest(t *testing.T) {
-	for accepted, want := range map[string]string{"": "", "br": "", "gzip;q=0": "", "gzip": "gzip", "br, GZIP; q=0.5": "gzip", "gzip, deflate": "gzip"} {
+	for accepted, want := range map[string]string{
+		"": "", "br": "", "gzip;q=0": "", "gzip": "gzip", "br, GZIP; q=0.5": "gzip", "gzip, deflate": "gzip",
+	} {
 		if got := fetch("/", "Accept-Encoding", accepted).Header().Get("Content-Encoding"); got != want {
 			t.Errorf("accepting %q gave %q", accepted, got)
 		}

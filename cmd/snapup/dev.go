@@ -15,5 +15,6 @@ type devCommand struct {
 }
 
 func (c *devCommand) Run(ctx context.Context, log zerolog.Logger) error {
-	return dev.Run(ctx, c.Settings, log.Output(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly}), os.Stdout)
+	console := zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly}
+	return dev.Run(ctx, c.Settings, log.Output(console), os.Stdout)
 }

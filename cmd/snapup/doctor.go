@@ -23,7 +23,10 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer stores.Close()
-	findings := doctor.Doctor{DB: stores.DB, Redis: stores.Redis, Durability: c.Durability, MinReplicas: int(c.MinReplicas)}.Examine(ctx)
+	checks := doctor.Doctor{
+		DB: stores.DB, Redis: stores.Redis, Durability: c.Durability, MinReplicas: int(c.MinReplicas),
+	}
+	findings := checks.Run(ctx)
 	err = c.show(findings)
 	if failed := findings.Count(doctor.Fail); err == nil && failed > 0 {
 		return fmt.Errorf("%d of %d checks failed", failed, len(findings))

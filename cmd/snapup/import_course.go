@@ -30,9 +30,12 @@ func (c *importCourseCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	importer := courseimport.Importer{DB: db, Redis: stores.Redis, CheckIns: account.NewCheckIns(stores.DB, stores.CacheRedis), DryRun: c.DryRun}
+	importer := courseimport.Importer{
+		DB: db, Redis: stores.Redis, CheckIns: account.NewCheckIns(stores.DB, stores.CacheRedis), DryRun: c.DryRun,
+	}
 	if c.CourseRedisURL != "" {
-		if importer.Redis, err = redisx.Open(c.CourseRedisURL, c.RedisCAFile); err != nil {
+		importer.Redis, err = redisx.Open(c.CourseRedisURL, c.RedisCAFile)
+		if err != nil {
 			return fmt.Errorf("--course-redis-url: %w", err)
 		}
 		defer importer.Redis.Close()

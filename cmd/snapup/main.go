@@ -12,7 +12,7 @@ Examples:
   snapup audit --voucher 7
   snapup doctor --json`
 
-// Each command lives in the file of its name.
+// program lists the commands. Each is implemented in the file that has its name.
 type program struct {
 	config.Common
 	Doctor doctorCommand `cmd:"" help:"Check Redis, MySQL, the workers and the sales, and say how to fix each finding."`

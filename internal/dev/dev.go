@@ -17,13 +17,13 @@ import (
 	"snapup/internal/platform/config"
 )
 
-// Settings are the API's, and where the data is kept.
+// Settings are the API's settings and the folder for the data.
 type Settings struct {
 	API     apiapp.Settings `embed:""`
 	DataDir string          `help:"Folder for the data of the private Redis and MySQL, and for uploads. Delete it to start afresh." default:".snapup" type:"path"`
 }
 
-// Run serves until ctx ends. Once there is something to buy it writes to out how to begin.
+// Run serves until ctx ends. As soon as the demo is ready, it writes instructions for getting started to out.
 func Run(ctx context.Context, settings Settings, log zerolog.Logger, out io.Writer) error {
 	if err := checkLoopback(settings.API.Listen); err != nil {
 		return err
@@ -64,19 +64,20 @@ func serve(ctx context.Context, settings Settings, envFile string, log zerolog.L
 	worker := config.Defaults[workerapp.Settings]()
 	worker.Stores = settings.API.Stores
 
-	// Seeding takes a second or two and is not cut short, or the next run would find half a neighbourhood.
+	// The programs ignore the end of ctx until seeding has finished, which takes a second or two. If it were cut short,
+	// the next run would find only part of the demo data.
 	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	programs, running := errgroup.WithContext(lasting)
 	programs.Go(func() error { return api.Run(running) })
 	programs.Go(func() error { return workerapp.Run(running, worker, log) })
 	programs.Go(func() error {
-		opening, err := api.PrepareDemo(running)
+		quickStart, err := api.PrepareDemo(running)
 		if err != nil {
 			return fmt.Errorf("prepare the demo data: %w", err)
 		}
 		context.AfterFunc(ctx, stop)
-		return welcome(out, api.Addr, envFile, opening)
+		return welcome(out, api.Addr, envFile, quickStart)
 	})
 	return programs.Wait()
 }

@@ -65,7 +65,8 @@ func start(t *testing.T, settings dev.Settings) running {
 // paste makes the purchase that was printed.
 func (r running) paste(t *testing.T) (buyer apptest.Person, saleID ident.Voucher, orderID string) {
 	t.Helper()
-	command := regexp.MustCompile(`curl -X POST -H 'Authorization: (\w+)' \S+/voucher-order/seckill/(\d+)\n`).FindStringSubmatch(r.welcome)
+	command := regexp.MustCompile(`curl -X POST -H 'Authorization: (\w+)' \S+/voucher-order/seckill/(\d+)\n`).
+		FindStringSubmatch(r.welcome)
 	if command == nil {
 		t.Fatalf("no purchase in %s", r.welcome)
 	}
@@ -82,7 +83,8 @@ func TestTheNextRunFindsItsData(t *testing.T) {
 	first := start(t, settings)
 	buyer, saleID, orderID := first.paste(t)
 	sales := len(apptest.Data[[]any](first.Call(apptest.Nobody, "GET /voucher/seckill", nil)))
-	audit := exec.CommandContext(t.Context(), "bash", "-c", regexp.MustCompile(`source .* && bin/snapup`).FindString(first.welcome)+" audit")
+	audit := exec.CommandContext(t.Context(), "bash", "-c",
+		regexp.MustCompile(`source .* && bin/snapup`).FindString(first.welcome)+" audit")
 	audit.Dir = t.TempDir()
 	apptest.Must(t, os.Symlink(testkit.Binaries(t), filepath.Join(audit.Dir, "bin")))
 	if output, err := audit.CombinedOutput(); err != nil {
@@ -96,7 +98,8 @@ func TestTheNextRunFindsItsData(t *testing.T) {
 	}
 	second.Call(buyer, "GET /voucher-order/"+orderID, nil).OK()
 	shops := apptest.Data[[]any](second.Call(apptest.Nobody, "GET /shop/of/name?name=Noodle", nil))
-	if now := len(apptest.Data[[]any](second.Call(apptest.Nobody, "GET /voucher/seckill", nil))); len(shops) != 1 || now != sales {
+	now := len(apptest.Data[[]any](second.Call(apptest.Nobody, "GET /voucher/seckill", nil)))
+	if len(shops) != 1 || now != sales {
 		t.Errorf("after a second run there are %d noodle shops, and %d sales for %d", len(shops), now, sales)
 	}
 }
@@ -140,23 +143,28 @@ func TestADatabaseWithShopsGetsNoDemoAndProductionHasNoDemoRoutes(t *testing.T) 
 	settings.API.Stores = stack.Settings
 	stack.Shop()
 	run := start(t, settings)
-	if rows := stack.Number(`SELECT (SELECT COUNT(*) FROM tb_user) + (SELECT COUNT(*) FROM tb_voucher)`); rows != 0 || !strings.Contains(run.welcome, "snapup token") {
+	rows := stack.Number(`SELECT (SELECT COUNT(*) FROM tb_user) + (SELECT COUNT(*) FROM tb_voucher)`)
+	if rows != 0 || !strings.Contains(run.welcome, "snapup token") {
 		t.Errorf("%d rows were added, and it printed %s", rows, run.welcome)
 	}
 
 	api := stack.StartAPI()
-	if site := api.Call(apptest.Nobody, "GET /site", nil).OK().Body; !strings.Contains(site, `"dev":false`) || strings.Contains(site, "demo") {
+	site := api.Call(apptest.Nobody, "GET /site", nil).OK().Body
+	if !strings.Contains(site, `"dev":false`) || strings.Contains(site, "demo") {
 		t.Errorf("the site is %s", site)
 	}
-	api.Call(stack.Person(account.Admin), fmt.Sprintf("POST /admin/sales/%d/crowd", stack.Sale(api, 1)), nil).Refused(fault.NotFound, "no such route")
+	api.Call(stack.Person(account.Admin), fmt.Sprintf("POST /admin/sales/%d/crowd", stack.Sale(api, 1)), nil).
+		Refused(fault.NotFound, "no such route")
 }
 
 func TestItListensOnLoopbackOnly(t *testing.T) {
 	settings := defaults(t)
 	// Stores that cannot be opened keep a broken guard from listening anywhere.
 	settings.API.RedisURL, settings.API.MySQLDSN = "unusable", "unusable"
-	for _, settings.API.Listen = range []string{":8081", "0.0.0.0:8081", "[::]:8081", "8081"} {
-		if err := dev.Run(t.Context(), settings, zerolog.Nop(), io.Discard); err == nil || !strings.Contains(err.Error(), "--listen") {
+	for _, listen := range []string{":8081", "0.0.0.0:8081", "[::]:8081", "8081"} {
+		settings.API.Listen = listen
+		err := dev.Run(t.Context(), settings, zerolog.Nop(), io.Discard)
+		if err == nil || !strings.Contains(err.Error(), "--listen") {
 			t.Errorf("%s: %v", settings.API.Listen, err)
 		}
 	}

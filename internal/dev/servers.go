@@ -11,14 +11,15 @@ import (
 	"snapup/internal/dev/localstack"
 )
 
-// privateServers stand in for the stores that have no address.
+// privateServers are the Redis and MySQL that `snapup dev` starts itself when it is given no address for them.
 type privateServers struct {
 	processes []*localstack.Process
-	// envFile gives a shell their addresses while they run. It is empty if there are none.
+	// envFile is a shell script that exports their addresses. It is empty if no server was started.
 	envFile string
 }
 
-// start fills in the addresses. stop must follow, also after an error.
+// start starts a server for each store that has no address, and writes the address into settings. Call stop even if it
+// fails.
 func (p *privateServers) start(ctx context.Context, settings *Settings, log zerolog.Logger) error {
 	var exports []byte
 	if settings.API.RedisURL == "" {
@@ -26,7 +27,8 @@ func (p *privateServers) start(ctx context.Context, settings *Settings, log zero
 		if err != nil {
 			return err
 		}
-		p.processes, settings.API.RedisURL = append(p.processes, redis.Process), redis.URL()
+		p.processes = append(p.processes, redis.Process)
+		settings.API.RedisURL = redis.URL()
 		log.Info().Str("address", redis.Addr()).Msg("started Redis")
 		exports = fmt.Appendf(exports, "export SNAPUP_REDIS_URL='%s'\n", settings.API.RedisURL)
 	}
@@ -37,7 +39,8 @@ func (p *privateServers) start(ctx context.Context, settings *Settings, log zero
 		}
 		p.processes = append(p.processes, mysql.Process)
 		log.Info().Str("address", mysql.Addr()).Msg("started MySQL")
-		if settings.API.MySQLDSN, err = mysql.CreateDatabase(ctx, "snapup"); err != nil {
+		settings.API.MySQLDSN, err = mysql.CreateDatabase(ctx, "snapup")
+		if err != nil {
 			return err
 		}
 		exports = fmt.Appendf(exports, "export SNAPUP_MYSQL_DSN='%s'\n", settings.API.MySQLDSN)
@@ -50,7 +53,8 @@ func (p *privateServers) start(ctx context.Context, settings *Settings, log zero
 }
 
 func (p *privateServers) stop() {
-	_ = os.Remove(p.envFile) // the next run writes it anew in any case
+	// An error does not matter, because the next run overwrites the file.
+	_ = os.Remove(p.envFile)
 	for _, process := range p.processes {
 		process.Stop()
 	}

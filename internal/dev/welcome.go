@@ -9,11 +9,13 @@ import (
 	"snapup/internal/dev/demo"
 )
 
-// welcome writes in one piece, so that no log line lands in the middle.
-func welcome(out io.Writer, addr, envFile string, opening *demo.Opening) error {
+// welcome prints how to get started. It does so in a single write, so that no log line lands in the middle.
+func welcome(out io.Writer, addr, envFile string, quickStart *demo.QuickStart) error {
 	var text bytes.Buffer
-	envFile = strings.ReplaceAll(envFile, `'`, `'\''`) // it stands between a shell's single quotes
-	if err := welcomeText.Execute(&text, map[string]any{"URL": "http://" + addr, "EnvFile": envFile, "Demo": opening}); err != nil {
+	// The path is printed between single quotes, for a shell.
+	envFile = strings.ReplaceAll(envFile, `'`, `'\''`)
+	data := map[string]any{"URL": "http://" + addr, "EnvFile": envFile, "Demo": quickStart}
+	if err := welcomeText.Execute(&text, data); err != nil {
 		return err
 	}
 	_, err := text.WriteTo(out)

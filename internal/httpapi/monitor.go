@@ -41,5 +41,5 @@ func (s *Server) monitorRoutes() {
 
 	handle(s, newRoute("GET /admin/doctor", AdminOnly,
 		"Run the checks of snapup doctor, with this instance's settings"),
-		func(ctx context.Context, _ *none) (doctor.Findings, error) { return s.Doctor.Examine(ctx), nil })
+		func(ctx context.Context, _ *none) (doctor.Findings, error) { return s.Doctor.Run(ctx), nil })
 }

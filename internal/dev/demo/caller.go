@@ -21,7 +21,7 @@ const (
 	busyLimit = 30 * time.Second
 )
 
-// caller uses the public API within this process, so nothing it sends can reach another server.
+// caller calls the public API as one user. It calls the handler directly, so nothing it sends can reach another server.
 type caller struct {
 	api    http.Handler
 	userID ident.User
@@ -37,7 +37,8 @@ func (c caller) call(ctx context.Context, route string, body fields, result any)
 		}
 	}
 	method, path, _ := strings.Cut(route, " ")
-	request, recorder := httptest.NewRequestWithContext(ctx, method, path, &content), httptest.NewRecorder()
+	request := httptest.NewRequestWithContext(ctx, method, path, &content)
+	recorder := httptest.NewRecorder()
 	request.Header.Set("Authorization", c.token)
 	request.Header.Set("Accept-Language", "en")
 	c.api.ServeHTTP(recorder, request)
@@ -58,12 +59,12 @@ func (c caller) call(ctx context.Context, route string, body fields, result any)
 	return nil
 }
 
-func (c caller) callPatiently(ctx context.Context, route string, body fields, result any) error {
-	return patiently(ctx, func() error { return c.call(ctx, route, body, result) })
+func (c caller) callWithRetry(ctx context.Context, route string, body fields, result any) error {
+	return retryWhileBusy(ctx, func() error { return c.call(ctx, route, body, result) })
 }
 
-// patiently tries again while the API is busy, as it is for a moment after a start.
-func patiently(ctx context.Context, try func() error) error {
+// retryWhileBusy repeats try while the API answers busy, as it does for a short time after it starts.
+func retryWhileBusy(ctx context.Context, try func() error) error {
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := try()
 		if err != nil && fault.CodeOf(err) != fault.Busy {

@@ -23,14 +23,15 @@ const (
 	maxCrowd      = 20_000
 	crowdDuration = 12 * time.Second
 	crowdInFlight = 64
-	// One in so many taps the button twice.
-	impatientShare = 8
+	// One buyer in this many sends the purchase twice, as if tapping the button again.
+	repeatOneIn = 8
 	// Made-up buyers have no account, and ids far above any real one.
 	firstMadeUpID = 9_000_000_000
 	madeUpIDs     = 1_000_000_000
 )
 
-var errCrowdUnderWay = fault.New(fault.WrongState, "已有一批模拟买家在抢购，请等他们结束", "A crowd is already under way; wait for it to finish")
+var errCrowdUnderWay = fault.New(fault.WrongState, "已有一批模拟买家在抢购，请等他们结束",
+	"A crowd is already under way; wait for it to finish")
 
 // Crowds sends made-up buyers at sales, one crowd at a time.
 type Crowds struct {
@@ -45,18 +46,19 @@ type crowd struct {
 	buyers    int
 }
 
-// Dispatched describes a crowd that has set off.
+// Dispatched describes a crowd that has started to buy.
 type Dispatched struct {
 	Buyers  int     `json:"buyers"`
 	Seconds float64 `json:"seconds" doc:"They arrive over this long."`
 }
 
-// NewCrowds makes the sender. Run must follow.
+// NewCrowds returns a Crowds, which accepts no crowd until Run is running.
 func NewCrowds(sessions *account.Sessions, log zerolog.Logger) *Crowds {
 	return &Crowds{sessions: sessions, log: log, wanted: make(chan crowd)}
 }
 
-// Send sets a crowd off and returns at once. buyers is 0 for the default.
+// Send starts a crowd and returns without waiting for it. If buyers is 0, the crowd has the default size. It fails if
+// another crowd is still buying.
 func (c *Crowds) Send(api http.Handler, voucherID ident.Voucher, buyers int) (Dispatched, error) {
 	buyers = cmp.Or(buyers, defaultCrowd)
 	if err := input.Range("buyers", buyers, 1, maxCrowd); err != nil {
@@ -77,19 +79,19 @@ func (c *Crowds) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case next := <-c.wanted:
-			if err := c.rush(ctx, next); err != nil && ctx.Err() == nil {
+			if err := c.runCrowd(ctx, next); err != nil && ctx.Err() == nil {
 				c.log.Warn().Err(err).Msg("some of the crowd could not log in")
 			}
 		}
 	}
 }
 
-func (c *Crowds) rush(ctx context.Context, who crowd) error {
+func (c *Crowds) runCrowd(ctx context.Context, who crowd) error {
 	var buying errgroup.Group
 	buying.SetLimit(crowdInFlight)
 	start := time.Now()
 	for i := 0; i < who.buyers && ctx.Err() == nil; i++ {
-		// The crowd swells and then thins out.
+		// Buyers arrive slowly at first, fastest in the middle, and slowly again at the end.
 		share := math.Acos(1-2*float64(i)/float64(who.buyers)) / math.Pi
 		select {
 		case <-time.After(time.Until(start.Add(time.Duration(share * float64(crowdDuration))))):
@@ -100,9 +102,9 @@ func (c *Crowds) rush(ctx context.Context, who crowd) error {
 			if err != nil {
 				return err
 			}
-			// Refusals are what the charts are there to show.
+			// Errors are ignored, because the console's charts are meant to show refusals too.
 			_ = buyer.call(ctx, purchaseRoute(who.voucherID), nil, nil)
-			if i%impatientShare == 0 {
+			if i%repeatOneIn == 0 {
 				_ = buyer.call(ctx, purchaseRoute(who.voucherID), nil, nil)
 			}
 			return nil

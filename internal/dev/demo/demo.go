@@ -1,4 +1,5 @@
-// Package demo is a made-up neighbourhood, its pictures, and a crowd to send at its sales.
+// Package demo provides the data of `snapup dev`: a made-up neighbourhood, its pictures, and crowds of made-up buyers
+// for its sales.
 package demo
 
 import (
@@ -20,11 +21,12 @@ var (
 
 // Pictures are the icons of the default shop types and the demo's drawings, by their paths under /imgs/.
 func Pictures() fs.FS {
-	root, _ := fs.Sub(pictures, "pictures") // a valid name
+	// Sub fails only for an invalid name.
+	root, _ := fs.Sub(pictures, "pictures")
 	return root
 }
 
-// fields go to the API as they are.
+// fields are part of a request's JSON body, and are sent to the API unchanged.
 type fields map[string]any
 
 func (f fields) with(more fields) fields {
@@ -32,7 +34,8 @@ func (f fields) with(more fields) fields {
 	return more
 }
 
-// In the plan a shop goes by the name of its first picture, and a person by their key.
+// plan is the content of neighbourhood.json. It refers to a shop by the name of its first picture, and to a person by
+// their key.
 type plan struct {
 	People []struct {
 		Key, Phone, NickName, Icon, Introduce string
@@ -63,14 +66,15 @@ type plannedPost struct {
 	Pictures, Likes          []string
 	Comments                 []struct {
 		By, Content string
-		// Answers makes it a reply to the comment before.
+		// Answers makes this comment a reply to the previous one.
 		Answers bool
 	}
 }
 
 var neighbourhood = func() (p plan) {
 	if err := json.Unmarshal(neighbourhoodJSON, &p); err != nil {
-		panic(err) // a wrong embedded file
+		// The file is embedded, so this is a mistake in the source.
+		panic(err)
 	}
 	return p
 }()

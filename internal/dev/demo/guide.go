@@ -26,7 +26,8 @@ type Account struct {
 	Role  account.Role `json:"role"`
 }
 
-// FindGuide returns nil unless the database holds the demo, which it knows by the demo's admin.
+// FindGuide returns the guide, or nil if the database does not hold the demo data. It recognises that data by the
+// demo's admin account.
 func FindGuide(ctx context.Context, db *sqlx.DB) (*Guide, error) {
 	seeded, err := account.IsAdminPhone(ctx, db, neighbourhood.People[0].Phone)
 	if !seeded {

@@ -13,8 +13,9 @@ import (
 	"snapup/internal/reviews/shop"
 )
 
-// A sale with less time left than this is not one to send a newcomer to.
-const worthwhileTime = 30 * time.Minute
+// minTimeLeft is how long a sale must still run to count as running. With less, it could end while a newcomer is trying
+// it.
+const minTimeLeft = 30 * time.Minute
 
 type listedSale struct {
 	ID                 ident.Voucher
@@ -24,9 +25,9 @@ type listedSale struct {
 	BeginTime, EndTime time.Time
 }
 
-// renewSales creates each planned sale that is not running, and returns one that can be bought from.
-// The first of the plan is made again even while it runs, if it is sold out or paused.
-func (s Stage) renewSales(ctx context.Context) (openID ident.Voucher, err error) {
+// renewSales creates each planned sale that is not running, and returns the id of the first. That one is suggested to
+// the newcomer, so it is also created again if it is sold out, paused or not yet open.
+func (s Seeder) renewSales(ctx context.Context) (openID ident.Voucher, err error) {
 	admin, err := s.logIn(ctx, account.Appointment{Phone: neighbourhood.People[0].Phone})
 	if err != nil {
 		return 0, err
@@ -37,17 +38,21 @@ func (s Stage) renewSales(ctx context.Context) (openID ident.Voucher, err error)
 			return 0, err
 		}
 		var listed []listedSale
-		if err := admin.callPatiently(ctx, fmt.Sprintf("GET /voucher/list/%d", shopID), nil, &listed); err != nil {
+		if err := admin.callWithRetry(ctx, fmt.Sprintf("GET /voucher/list/%d", shopID), nil, &listed); err != nil {
 			return 0, err
 		}
 		var id ident.Voucher
-		if found := slices.IndexFunc(listed, func(sale listedSale) bool {
+		found := slices.IndexFunc(listed, func(sale listedSale) bool {
 			buyable := sale.Stock > 0 && !sale.Paused && sale.BeginTime.Before(time.Now())
-			return sale.Title == planned.Fields["title"] && time.Until(sale.EndTime) > worthwhileTime && (buyable || i > 0)
-		}); found >= 0 {
+			return sale.Title == planned.Fields["title"] && time.Until(sale.EndTime) > minTimeLeft && (buyable || i > 0)
+		})
+		if found >= 0 {
 			id = listed[found].ID
-		} else if id, err = s.openSale(ctx, admin, shopID, planned); err != nil {
-			return 0, err
+		} else {
+			id, err = s.openSale(ctx, admin, shopID, planned)
+			if err != nil {
+				return 0, err
+			}
 		}
 		if i == 0 {
 			openID = id
@@ -56,8 +61,8 @@ func (s Stage) renewSales(ctx context.Context) (openID ident.Voucher, err error)
 	return openID, nil
 }
 
-// shopID finds a planned shop by its name. If someone has renamed it, the oldest shop stands in.
-func (s Stage) shopID(ctx context.Context, key string) (int64, error) {
+// shopID finds a planned shop by its name. If someone has renamed it, it returns the oldest shop instead.
+func (s Seeder) shopID(ctx context.Context, key string) (int64, error) {
 	var name string
 	for _, planned := range neighbourhood.Shops {
 		if planned.Pictures[0] == key {
@@ -71,10 +76,13 @@ func (s Stage) shopID(ctx context.Context, key string) (int64, error) {
 	return shop.OldestID(ctx, s.DB)
 }
 
-func (s Stage) openSale(ctx context.Context, admin caller, shopID int64, planned plannedSale) (id ident.Voucher, err error) {
+func (s Seeder) openSale(
+	ctx context.Context, admin caller, shopID int64, planned plannedSale,
+) (id ident.Voucher, err error) {
 	begin := time.Now().Truncate(time.Minute).Add(time.Duration(planned.OpensInMinutes) * time.Minute)
-	err = admin.callPatiently(ctx, "POST /voucher/seckill", planned.Fields.with(fields{
-		"shopId": shopID, "stock": planned.Stock, "beginTime": begin, "endTime": begin.Add(time.Duration(planned.Hours) * time.Hour),
+	err = admin.callWithRetry(ctx, "POST /voucher/seckill", planned.Fields.with(fields{
+		"shopId": shopID, "stock": planned.Stock, "beginTime": begin,
+		"endTime": begin.Add(time.Duration(planned.Hours) * time.Hour),
 	}), &id)
 	if err != nil {
 		return 0, err
@@ -87,7 +95,7 @@ func (s Stage) openSale(ctx context.Context, admin caller, shopID int64, planned
 			if err != nil {
 				return err
 			}
-			return buyer.callPatiently(ctx, purchaseRoute(id), nil, nil)
+			return buyer.callWithRetry(ctx, purchaseRoute(id), nil, nil)
 		})
 	}
 	return id, buying.Wait()

@@ -13,16 +13,16 @@ import (
 	"snapup/internal/reviews/shop"
 )
 
-// Stage is a running API and its stores.
-type Stage struct {
+// Seeder puts the demo data into a running API and its stores.
+type Seeder struct {
 	API      http.Handler
 	DB       *sqlx.DB
 	Sessions *account.Sessions
 	Waitlist waitlist.Service
 }
 
-// Opening is what a newcomer can try first.
-type Opening struct {
+// QuickStart is what a newcomer needs for a first purchase.
+type QuickStart struct {
 	*Guide
 	// SaleID is a sale with units left, and Token is the login of someone who has bought nothing.
 	SaleID ident.Voucher
@@ -31,7 +31,7 @@ type Opening struct {
 
 // Prepare seeds a database that has no shops, and renews the demo's sales in one that was seeded before.
 // It leaves any other database alone and returns nil.
-func (s Stage) Prepare(ctx context.Context) (*Opening, error) {
+func (s Seeder) Prepare(ctx context.Context) (*QuickStart, error) {
 	oldestShop, err := shop.OldestID(ctx, s.DB)
 	if err != nil {
 		return nil, err
@@ -45,23 +45,25 @@ func (s Stage) Prepare(ctx context.Context) (*Opening, error) {
 	if guide == nil {
 		return nil, err
 	}
-	opening := &Opening{Guide: guide}
-	if opening.SaleID, err = s.renewSales(ctx); err != nil {
+	quickStart := &QuickStart{Guide: guide}
+	quickStart.SaleID, err = s.renewSales(ctx)
+	if err != nil {
 		return nil, err
 	}
 	buyer, err := madeUpBuyer(ctx, s.API, s.Sessions)
 	if err != nil {
 		return nil, err
 	}
-	opening.Token = buyer.token
-	// After a restart of Redis the sale is closed for a moment, and its waiting list for just as long.
-	return opening, patiently(ctx, func() error {
-		_, err := s.Waitlist.PlaceOf(ctx, opening.SaleID, buyer.userID)
+	quickStart.Token = buyer.token
+	// After Redis restarts, the sale is closed until it has been rebuilt. Its waiting list is busy for just as long, so
+	// reading that waits for the sale without buying from it.
+	return quickStart, retryWhileBusy(ctx, func() error {
+		_, err := s.Waitlist.PlaceOf(ctx, quickStart.SaleID, buyer.userID)
 		return err
 	})
 }
 
-func (s Stage) logIn(ctx context.Context, who account.Appointment) (caller, error) {
+func (s Seeder) logIn(ctx context.Context, who account.Appointment) (caller, error) {
 	user, err := account.Appoint(ctx, s.DB, shop.ExistingIDs, who)
 	if err != nil {
 		return caller{}, err
@@ -70,7 +72,7 @@ func (s Stage) logIn(ctx context.Context, who account.Appointment) (caller, erro
 	return caller{s.API, user.ID, token}, err
 }
 
-// seeding makes calls until one fails.
+// seeding is one run of seed. It keeps the first error, and makes no more calls after it.
 type seeding struct {
 	people map[string]caller
 	shops  map[string]int64
@@ -79,14 +81,15 @@ type seeding struct {
 
 func (s *seeding) do(ctx context.Context, who, route string, body fields, result any) {
 	if s.err == nil {
-		s.err = s.people[who].callPatiently(ctx, route, body, result)
+		s.err = s.people[who].callWithRetry(ctx, route, body, result)
 	}
 }
 
-func (s Stage) seed(ctx context.Context) (err error) {
+func (s Seeder) seed(ctx context.Context) (err error) {
 	run := &seeding{people: map[string]caller{}, shops: map[string]int64{}}
 	for _, person := range neighbourhood.People {
-		if run.people[person.Key], err = s.logIn(ctx, account.Appointment{Phone: person.Phone, Role: person.Role}); err != nil {
+		run.people[person.Key], err = s.logIn(ctx, account.Appointment{Phone: person.Phone, Role: person.Role})
+		if err != nil {
 			return err
 		}
 	}
@@ -105,8 +108,10 @@ func (s Stage) seed(ctx context.Context) (err error) {
 
 func (s *seeding) introducePeople(ctx context.Context) {
 	for _, person := range neighbourhood.People {
-		s.do(ctx, person.Key, "PUT /user/me",
-			fields{"nickName": person.NickName, "icon": picturePaths(person.Icon), "introduce": person.Introduce, "city": "杏花里"}, nil)
+		s.do(ctx, person.Key, "PUT /user/me", fields{
+			"nickName": person.NickName, "icon": picturePaths(person.Icon),
+			"introduce": person.Introduce, "city": "杏花里",
+		}, nil)
 		for _, other := range person.Follows {
 			s.do(ctx, person.Key, fmt.Sprintf("PUT /follow/%d/true", s.people[other].userID), nil, nil)
 		}
@@ -122,8 +127,10 @@ func (s *seeding) introducePeople(ctx context.Context) {
 
 func (s *seeding) publish(ctx context.Context, post plannedPost) {
 	var postID, commentID int64
-	s.do(ctx, post.By, "POST /blog",
-		fields{"shopId": s.shops[post.Shop], "title": post.Title, "content": post.Content, "images": picturePaths(post.Pictures...)}, &postID)
+	s.do(ctx, post.By, "POST /blog", fields{
+		"shopId": s.shops[post.Shop], "title": post.Title,
+		"content": post.Content, "images": picturePaths(post.Pictures...),
+	}, &postID)
 	for _, fan := range post.Likes {
 		s.do(ctx, fan, fmt.Sprintf("PUT /blog/like/%d", postID), nil, nil)
 	}

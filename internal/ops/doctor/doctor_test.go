@@ -37,7 +37,9 @@ func expect(t *testing.T, findings doctor.Findings, level doctor.Level, check, m
 	found := slices.ContainsFunc(findings, func(f doctor.Finding) bool {
 		return f.Level == level && f.Check == check && strings.Contains(f.Detail+f.Fix, mention)
 	})
-	if !found || slices.ContainsFunc(findings, func(f doctor.Finding) bool { return (f.Fix == "") != (f.Level == doctor.OK) }) {
+	if !found || slices.ContainsFunc(findings, func(f doctor.Finding) bool {
+		return (f.Fix == "") != (f.Level == doctor.OK)
+	}) {
 		t.Errorf("want %s for %s with %q, got:\n%s", level, check, mention, printed(findings))
 	}
 }
@@ -52,7 +54,8 @@ func TestASoundSystemPassesAndEachFaultIsNamed(t *testing.T) {
 	api.BuyPatiently(stack.Buyers(1)[0], stack.Sale(api, 5)).OK()
 	stack.AwaitStored()
 	sound := apptest.Data[doctor.Findings](api.Call(stack.Person(account.Admin), "GET /admin/doctor", nil))
-	if t.Log("\n" + printed(sound)); sound.Count(doctor.OK) != len(sound) {
+	t.Log("\n" + printed(sound))
+	if sound.Count(doctor.OK) != len(sound) {
 		t.Fatal("a sound system has findings")
 	}
 	expect(t, sound, doctor.OK, "sales", "1 open")
@@ -65,10 +68,11 @@ func TestASoundSystemPassesAndEachFaultIsNamed(t *testing.T) {
 		pipe.FlushAll(ctx)
 		pipe.XAdd(ctx, &redis.XAddArgs{Stream: inventory.FirstStream, ID: "1000-0", Values: []any{"id", 1}})
 		pipe.XAdd(ctx, &redis.XAddArgs{Stream: ingest.DeadStream, Values: []any{"reason", "userId is missing"}})
-		return pipe.Do(ctx, "CONFIG", "SET", "appendfsync", "everysec", "maxmemory-policy", "volatile-lru", "maxmemory", "1").Err()
+		return pipe.Do(ctx, "CONFIG", "SET", "appendfsync", "everysec",
+			"maxmemory-policy", "volatile-lru", "maxmemory", "1").Err()
 	})
 	apptest.Must(t, err)
-	sick := d.Examine(ctx)
+	sick := d.Run(ctx)
 	t.Log("\n" + printed(sick))
 	expect(t, sick, doctor.Fail, "eviction", "CONFIG SET maxmemory-policy noeviction")
 	expect(t, sick, doctor.Fail, "persistence", "CONFIG SET appendfsync always")
@@ -81,26 +85,28 @@ func TestASoundSystemPassesAndEachFaultIsNamed(t *testing.T) {
 
 	d.Durability, d.MinReplicas = redisx.Memory, 1
 	stack.Exec(`DELETE FROM tb_migration ORDER BY file DESC, step DESC LIMIT 1`)
-	older := d.Examine(ctx)
+	older := d.Run(ctx)
 	expect(t, older, doctor.Warn, "persistence", "--durability=memory")
 	expect(t, older, doctor.Fail, "replicas", "--min-replicas=0")
 	expect(t, older, doctor.Fail, "schema", "start this version's API")
 
 	mysqlServer.Kill()
-	withoutMySQL := d.Examine(ctx)
+	withoutMySQL := d.Run(ctx)
 	expect(t, withoutMySQL, doctor.Fail, "mysql", "--mysql-dsn")
 	expect(t, withoutMySQL, doctor.Warn, "backlog", "holds 1")
 
 	redisServer.Freeze()
-	expect(t, d.Examine(ctx), doctor.Fail, "redis", "--redis-url")
+	expect(t, d.Run(ctx), doctor.Fail, "redis", "--redis-url")
 }
 
 func TestAHiddenConfigNeedsTrust(t *testing.T) {
 	t.Parallel()
-	d := doctorOf(apptest.On(t, config.Stores{RedisURL: testkit.Redis(t, "--rename-command", "CONFIG", "").URL(), MySQLDSN: testkit.MySQLDSN(t)}))
-	expect(t, d.Examine(t.Context()), doctor.Fail, "persistence", "--durability=trusted")
+	d := doctorOf(apptest.On(t, config.Stores{
+		RedisURL: testkit.Redis(t, "--rename-command", "CONFIG", "").URL(), MySQLDSN: testkit.MySQLDSN(t),
+	}))
+	expect(t, d.Run(t.Context()), doctor.Fail, "persistence", "--durability=trusted")
 	d.Durability = redisx.Trusted
-	expect(t, d.Examine(t.Context()), doctor.OK, "persistence", "on trust")
+	expect(t, d.Run(t.Context()), doctor.OK, "persistence", "on trust")
 }
 
 func TestAWrongClockIsFound(t *testing.T) {
@@ -108,13 +114,15 @@ func TestAWrongClockIsFound(t *testing.T) {
 	stack := apptest.New(t)
 	stack.DB.SetMaxOpenConns(1)
 	stack.Exec(`SET timestamp = UNIX_TIMESTAMP() - 90`)
-	expect(t, doctorOf(stack).Examine(t.Context()), doctor.Warn, "clock", "MySQL is 1m3")
+	expect(t, doctorOf(stack).Run(t.Context()), doctor.Warn, "clock", "MySQL is 1m3")
 }
 
 func TestReplicasAreCountedAndChecked(t *testing.T) {
 	t.Parallel()
 	set := testkit.Sentinel(t, localstack.RedisSetOptions{TLS: true, ACLUser: true})
-	d := doctorOf(apptest.On(t, config.Stores{RedisURL: set.URL(), RedisCAFile: set.CAFile(), MySQLDSN: testkit.MySQLDSN(t)}))
+	d := doctorOf(apptest.On(t, config.Stores{
+		RedisURL: set.URL(), RedisCAFile: set.CAFile(), MySQLDSN: testkit.MySQLDSN(t),
+	}))
 	master, err := set.Master(t.Context())
 	apptest.Must(t, err)
 	replica := set.Nodes()[slices.IndexFunc(set.Nodes(), func(node *localstack.Redis) bool { return node != master })]
@@ -122,11 +130,11 @@ func TestReplicasAreCountedAndChecked(t *testing.T) {
 	defer client.Close()
 	apptest.Must(t, client.ConfigSet(t.Context(), "appendfsync", "no").Err())
 
-	findings := d.Examine(t.Context())
+	findings := d.Run(t.Context())
 	expect(t, findings, doctor.Warn, "replicas", "Set --min-replicas=1")
 	expect(t, findings, doctor.Warn, "replicas", replica.Addr()+" would be unsafe")
 	d.MinReplicas = 1
-	expect(t, d.Examine(t.Context()), doctor.OK, "replicas", "with 1 away")
+	expect(t, d.Run(t.Context()), doctor.OK, "replicas", "with 1 away")
 }
 
 func TestEachMasterOfAClusterIsJudged(t *testing.T) {
@@ -140,11 +148,12 @@ func TestEachMasterOfAClusterIsJudged(t *testing.T) {
 	defer client.Close()
 	apptest.Must(t, client.ConfigSet(t.Context(), "appendfsync", "no").Err())
 
-	findings := doctorOf(stack).Examine(t.Context())
+	findings := doctorOf(stack).Run(t.Context())
 	expect(t, findings, doctor.Fail, "persistence", master.Addr())
 	expect(t, findings, doctor.OK, "sales", "1 open")
-	if text := printed(findings); strings.Count(text, "syncs every write") != 2 || strings.Count(text, "no worker is reading") != 3 {
+	text := printed(findings)
+	if strings.Count(text, "syncs every write") != 2 || strings.Count(text, "no worker is reading") != 3 {
 		t.Errorf("want two sound masters and three streams:\n%s", text)
 	}
-	expect(t, doctor.Doctor{DB: stack.DB, Redis: client}.Examine(t.Context()), doctor.Fail, "redis", "cluster=true")
+	expect(t, doctor.Doctor{DB: stack.DB, Redis: client}.Run(t.Context()), doctor.Fail, "redis", "cluster=true")
 }

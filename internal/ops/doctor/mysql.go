@@ -7,8 +7,8 @@ import (
 	"snapup/internal/platform/mysqlx"
 )
 
-// examineMySQL reports whether the tables are as this build expects them.
-func (d Doctor) examineMySQL(ctx context.Context, f *Findings) bool {
+// checkMySQL adds the findings about MySQL, and reports whether it answered and has the schema that this build expects.
+func (d Doctor) checkMySQL(ctx context.Context, f *Findings) bool {
 	var server struct {
 		Version    string `db:"version"`
 		ReadOnly   string `db:"read_only"`
@@ -20,24 +20,28 @@ func (d Doctor) examineMySQL(ctx context.Context, f *Findings) bool {
 		SELECT VERSION() AS version, @@read_only AS read_only, @@innodb_flush_log_at_trx_commit AS flush_log,
 			@@log_bin AS log_bin, @@sync_binlog AS sync_binlog`)
 	if err != nil {
-		f.add(Fail, "mysql", "Start MySQL, or correct --mysql-dsn (SNAPUP_MYSQL_DSN): its address, password and database. "+
-			"Open sales go on meanwhile, and their orders wait in Redis.", "cannot reach MySQL: %v", err)
+		f.add(Fail, "mysql",
+			"Start MySQL, or correct --mysql-dsn (SNAPUP_MYSQL_DSN): its address, password and database. "+
+				"Open sales go on meanwhile, and their orders wait in Redis.", "cannot reach MySQL: %v", err)
 		return false
 	}
 	if server.ReadOnly == "0" || server.ReadOnly == "OFF" {
 		f.pass("mysql", "MySQL answers, version %s", server.Version)
 	} else {
-		f.add(Fail, "mysql", "Point --mysql-dsn at the primary, or run SET GLOBAL read_only = OFF.", "MySQL is read-only")
+		f.add(Fail, "mysql", "Point --mysql-dsn at the primary, or run SET GLOBAL read_only = OFF.",
+			"MySQL is read-only")
 	}
 
-	// MariaDB's 3 syncs at least as often as 1.
+	// MariaDB also has the value 3, which syncs at least as often as 1 does.
 	switch {
 	case server.FlushLog != 1 && server.FlushLog != 3:
 		f.add(Fail, "commits", "Run SET GLOBAL innodb_flush_log_at_trx_commit = 1, and put the same in my.cnf.",
-			"innodb_flush_log_at_trx_commit is %d: a crash can lose orders that Redis has already let go of", server.FlushLog)
+			"innodb_flush_log_at_trx_commit is %d: a crash can lose orders that Redis has already let go of",
+			server.FlushLog)
 	case server.LogBin && server.SyncBinlog != 1:
 		f.add(Warn, "commits", "Run SET GLOBAL sync_binlog = 1, and put the same in my.cnf.",
-			"sync_binlog is %d: after a power cut, the binary log and its replicas can lack committed orders", server.SyncBinlog)
+			"sync_binlog is %d: after a power cut, the binary log and its replicas can lack committed orders",
+			server.SyncBinlog)
 	default:
 		f.pass("commits", "MySQL syncs every commit")
 	}

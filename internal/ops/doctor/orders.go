@@ -13,11 +13,12 @@ import (
 )
 
 const (
-	// lateAfter is well past the moment at which a dead worker's entries are claimed.
+	// lateAfter is the age at which an unstored order causes a warning. It is much longer than other workers need to
+	// claim a dead worker's entries.
 	lateAfter = 30 * time.Second
-	// loadPatience lets a sale that was only just created or edited finish loading.
-	loadPatience = time.Second
-	shownSales   = 20
+	// loadWait is how long a sale that was just created or edited gets to finish loading before it is reported.
+	loadWait   = time.Second
+	shownSales = 20
 )
 
 func (d Doctor) checkPipeline(ctx context.Context, f *Findings) {
@@ -30,10 +31,12 @@ func (d Doctor) checkPipeline(ctx context.Context, f *Findings) {
 		if live := s.LiveWorkers(); live > 0 {
 			f.pass("workers", "%s has live workers: %d", s.Name, live)
 		} else {
-			f.add(Fail, "workers", "Start order-worker. If one is running, its log says what it waits for.", "no worker is reading %s", s.Name)
+			f.add(Fail, "workers", "Start order-worker. If one is running, its log says what it waits for.",
+				"no worker is reading %s", s.Name)
 		}
 		if age := time.Duration(s.OldestAgeMs) * time.Millisecond; age > lateAfter {
-			f.add(Warn, "backlog", "Check MySQL's load, then add workers. order-worker --replay-pending stores what a stuck worker holds.",
+			f.add(Warn, "backlog",
+				"Check MySQL's load, then add workers. order-worker --replay-pending stores what a stuck worker holds.",
 				"%s holds %d entries, the oldest unstored for %s", s.Name, s.Backlog, age.Round(time.Second))
 		} else {
 			f.pass("backlog", "%s holds %d entries", s.Name, s.Backlog)
@@ -49,7 +52,7 @@ func (d Doctor) checkPipeline(ctx context.Context, f *Findings) {
 
 func (d Doctor) checkSales(ctx context.Context, f *Findings) {
 	all, closed, err := d.closedSales(ctx)
-	if len(closed) > 0 && loop.Sleep(ctx, loadPatience) {
+	if len(closed) > 0 && loop.Sleep(ctx, loadWait) {
 		before := closed
 		all, closed, err = d.closedSales(ctx)
 		closed = slices.DeleteFunc(closed, func(id ident.Voucher) bool { return !slices.Contains(before, id) })
@@ -58,8 +61,11 @@ func (d Doctor) checkSales(ctx context.Context, f *Findings) {
 	case err != nil:
 		f.unreadable("sales", err)
 	case len(closed) > 0:
-		f.add(Fail, "sales", "An API loads them once the workers have drained the stream, so start both. If they stay closed, run snapup audit --repair.",
-			"%d of %d are not loaded in Redis, so their buyers are told busy: %v", len(closed), all, closed[:min(len(closed), shownSales)])
+		f.add(Fail, "sales",
+			"An API loads them once the workers have drained the stream, so start both. "+
+				"If they stay closed, run snapup audit --repair.",
+			"%d of %d are not loaded in Redis, so their buyers are told busy: %v",
+			len(closed), all, closed[:min(len(closed), shownSales)])
 	default:
 		f.pass("sales", "%d open or upcoming, all loaded in Redis", all)
 	}

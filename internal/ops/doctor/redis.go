@@ -18,27 +18,29 @@ import (
 
 const (
 	fixRedis = "Start Redis, or correct --redis-url (SNAPUP_REDIS_URL): its address, password and TLS."
-	// fullPercent of maxmemory leaves too little room for a backlog.
+	// fullPercent is the share of maxmemory above which too little room is left for a backlog.
 	fullPercent = 80
 )
 
-// server is one Redis, with what it said of itself.
+// server is one Redis master. info holds its answer to INFO, by section and field.
 type server struct {
 	*redis.Client
 	name string
 	info map[string]map[string]string
 }
 
-// examineRedis reports whether every master answered.
-func (d Doctor) examineRedis(ctx context.Context, f *Findings) bool {
+// checkRedis adds the findings about each master, and reports whether all of them can be used.
+func (d Doctor) checkRedis(ctx context.Context, f *Findings) bool {
 	var mu sync.Mutex
-	byMaster, up := map[string]Findings{}, true
+	byMaster := map[string]Findings{}
+	up := true
 	err := redisx.EachMaster(ctx, d.Redis, func(ctx context.Context, client *redis.Client) error {
 		var found Findings
-		answered := d.examineMaster(ctx, &found, client)
+		answered := d.checkMaster(ctx, &found, client)
 		mu.Lock()
 		defer mu.Unlock()
-		byMaster[client.Options().Addr], up = found, up && answered
+		byMaster[client.Options().Addr] = found
+		up = up && answered
 		return nil
 	})
 	if err != nil {
@@ -50,13 +52,14 @@ func (d Doctor) examineRedis(ctx context.Context, f *Findings) bool {
 	return up && err == nil
 }
 
-func (d Doctor) examineMaster(ctx context.Context, f *Findings, client *redis.Client) bool {
+func (d Doctor) checkMaster(ctx context.Context, f *Findings, client *redis.Client) bool {
 	master := server{Client: client, name: "Redis at " + client.Options().Addr}
 	if !strings.ContainsAny(client.Options().Addr, ":/") {
 		master.name = "the Sentinel set's master"
 	}
 	var err error
-	if master.info, err = client.InfoMap(ctx).Result(); err != nil {
+	master.info, err = client.InfoMap(ctx).Result()
+	if err != nil {
 		f.add(Fail, "redis", fixRedis, "cannot reach %s: %v", master.name, err)
 		return false
 	}
@@ -65,7 +68,8 @@ func (d Doctor) examineMaster(ctx context.Context, f *Findings, client *redis.Cl
 		return false
 	}
 	if master.info["Replication"]["role"] != "master" {
-		f.add(Fail, "redis", "Point --redis-url at the master, or at the Sentinels with ?master_name=NAME.", "%s is a replica", master.name)
+		f.add(Fail, "redis", "Point --redis-url at the master, or at the Sentinels with ?master_name=NAME.",
+			"%s is a replica", master.name)
 		return false
 	}
 	_, asCluster := d.Redis.(*redis.ClusterClient)
@@ -93,21 +97,26 @@ func (d Doctor) checkSettings(ctx context.Context, f *Findings, master server) {
 	err := redisx.CheckDurability(ctx, master.Client, d.Durability)
 	var changes []string
 	if unsafe, ok := errors.AsType[*redisx.UnsafeError](err); ok {
-		changes, err = slices.DeleteFunc(unsafe.Changes, func(change string) bool { return change == evictionOff }), nil
+		changes = slices.DeleteFunc(unsafe.Changes, func(change string) bool { return change == evictionOff })
+		err = nil
 	}
+	persistence := master.info["Persistence"]
 	switch {
 	case errors.Is(err, redisx.ErrConfigHidden):
-		f.add(Fail, "persistence", "Make sure that it runs with appendonly yes and appendfsync always, then set --durability=trusted.",
+		f.add(Fail, "persistence",
+			"Make sure that it runs with appendonly yes and appendfsync always, then set --durability=trusted.",
 			"%s hides CONFIG, so its disk sync cannot be checked", master.name)
 	case err != nil:
 		f.unreadable("persistence", err)
 	case len(changes) > 0:
 		f.add(Fail, "persistence", configure(changes...), "%s answers before an order is on disk", master.name)
-	case master.info["Persistence"]["aof_last_write_status"] == "err" || master.info["Persistence"]["rdb_last_bgsave_status"] == "err":
-		f.add(Fail, "persistence", "Free space on its disk, and read its log.", "%s failed to write to disk", master.name)
+	case persistence["aof_last_write_status"] == "err" || persistence["rdb_last_bgsave_status"] == "err":
+		f.add(Fail, "persistence", "Free space on its disk, and read its log.", "%s failed to write to disk",
+			master.name)
 	case d.Durability == redisx.Memory:
 		f.add(Warn, "persistence", configure("appendonly yes", "appendfsync always")+" Then drop --durability=memory.",
-			"--durability=memory: an order not yet stored is lost if %s and the API that took it stop together", master.name)
+			"--durability=memory: an order not yet stored is lost if %s and the API that took it stop together",
+			master.name)
 	case d.Durability == redisx.Trusted:
 		f.pass("persistence", "%s keeps an append-only file; its sync is taken on trust", master.name)
 	default:

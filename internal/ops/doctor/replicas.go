@@ -18,32 +18,36 @@ const replicaTimeout = time.Second
 func (d Doctor) checkReplicas(ctx context.Context, f *Findings, master server) {
 	online := onlineReplicas(master.info["Replication"])
 	detail := fmt.Sprintf("%s has replicas online: %d; --min-replicas is %d", master.name, len(online), d.MinReplicas)
-	switch count := len(online); {
+	count := len(online)
+	switch {
 	case count < d.MinReplicas:
 		f.add(Fail, "replicas", fmt.Sprintf("Bring the replicas back, or set --min-replicas=%d meanwhile.", count),
 			"%s, so buyers are told busy", detail)
 	case count == 0:
 		f.pass("replicas", "%s has no replica, so --min-replicas=0 is right; sales stop while it is down", master.name)
 	case d.MinReplicas == 0:
-		f.add(Warn, "replicas", adviseOnReplicas(count), "%s, so after a failover the last orders rest on the APIs' memory alone", detail)
+		f.add(Warn, "replicas", adviseOnReplicas(count),
+			"%s, so after a failover the last orders rest on the APIs' memory alone", detail)
 	case count == d.MinReplicas:
 		f.pass("replicas", "%s: whichever is promoted has every order, and sales stop while one is away", detail)
 	default:
 		f.pass("replicas", "%s: sales go on with %d away", detail, count-d.MinReplicas)
 	}
 	for _, addr := range online {
-		d.checkSuccessor(ctx, f, master, addr)
+		d.checkReplicaSettings(ctx, f, master, addr)
 	}
 }
 
 func adviseOnReplicas(online int) string {
 	if online == 1 {
-		return "Add a second replica and set --min-replicas=1. With only one, that setting stops sales after a failover until a replica is back."
+		return "Add a second replica and set --min-replicas=1. " +
+			"With only one, that setting stops sales after a failover until a replica is back."
 	}
 	return fmt.Sprintf("Set --min-replicas=%d, which lets sales go on after a failover.", online-1)
 }
 
-// onlineReplicas reads lines such as "slave0:ip=10.0.0.2,port=6379,state=online".
+// onlineReplicas returns the addresses of the replicas that INFO lists as online, in lines such as
+// "slave0:ip=10.0.0.2,port=6379,state=online".
 func onlineReplicas(replication map[string]string) (addrs []string) {
 	for i := 0; ; i++ {
 		line, listed := replication[fmt.Sprint("slave", i)]
@@ -61,14 +65,16 @@ func onlineReplicas(replication map[string]string) (addrs []string) {
 	}
 }
 
-// checkSuccessor asks whether a replica would be safe as the master, since settings are not replicated.
-func (d Doctor) checkSuccessor(ctx context.Context, f *Findings, master server, addr string) {
+// checkReplicaSettings warns if a replica would be unsafe after its promotion to master. Redis does not replicate
+// settings, so a safe master says nothing about its replicas.
+func (d Doctor) checkReplicaSettings(ctx context.Context, f *Findings, master server, addr string) {
 	ctx, cancel := context.WithTimeout(ctx, replicaTimeout)
 	defer cancel()
-	like := master.Options()
+	masterOptions := master.Options()
 	replica := redis.NewClient(&redis.Options{
-		Addr: addr, Username: like.Username, Password: like.Password, TLSConfig: like.TLSConfig,
-		Protocol: like.Protocol, MaxRetries: -1, DialerRetries: 1, ContextTimeoutEnabled: true,
+		Addr: addr, Username: masterOptions.Username,
+		Password: masterOptions.Password, TLSConfig: masterOptions.TLSConfig,
+		Protocol: masterOptions.Protocol, MaxRetries: -1, DialerRetries: 1, ContextTimeoutEnabled: true,
 	})
 	defer replica.Close()
 	err := redisx.CheckDurability(ctx, replica, d.Durability)

@@ -26,7 +26,7 @@ func NewClient(t testing.TB, url string) *Client {
 	return &Client{URL: url, HTTP: client, t: t}
 }
 
-// Answer is a response with its envelope opened.
+// Answer is a response, with the fields of its JSON envelope decoded.
 type Answer struct {
 	Status   int             `json:"-"`
 	Header   http.Header     `json:"-"`
@@ -39,8 +39,8 @@ type Answer struct {
 	t        testing.TB
 }
 
-// Call sends "METHOD /path" as who, asking for English. body is nil, a string of JSON, or a value to encode.
-// headers are further names and values.
+// Call sends "METHOD /path" as who, and asks for messages in English. body is nil, a string of JSON, or a value to
+// encode. headers alternate between names and values.
 func (c *Client) Call(who Person, route string, body any, headers ...string) Answer {
 	c.t.Helper()
 	answer := Answer{route: route, t: c.t}
@@ -55,7 +55,8 @@ func (c *Client) send(who Person, route string, body any, headers []string, answ
 	if text, isText := body.(string); isText {
 		content = []byte(text)
 	} else if body != nil {
-		if content, err = json.Marshal(body); err != nil {
+		content, err = json.Marshal(body)
+		if err != nil {
 			return err
 		}
 	}
@@ -77,7 +78,9 @@ func (c *Client) send(who Person, route string, body any, headers []string, answ
 	}
 	defer func() { _ = response.Body.Close() }()
 	content, err = io.ReadAll(response.Body)
-	answer.Status, answer.Header, answer.Body = response.StatusCode, response.Header, string(content)
+	answer.Status = response.StatusCode
+	answer.Header = response.Header
+	answer.Body = string(content)
 	_ = json.Unmarshal(content, answer) // not every answer is JSON
 	return err
 }

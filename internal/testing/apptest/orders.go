@@ -12,7 +12,7 @@ import (
 	"snapup/internal/testing/testkit"
 )
 
-// Dev is an edit for StartAPI that turns on the demo checkout and the rest of `snapup dev`.
+// Dev is an option for StartAPI that turns on the demo checkout and the other features of `snapup dev`.
 func Dev(settings *apiapp.Settings) { settings.Dev = true }
 
 // Win buys a unit, and ends the test if it gets none.
@@ -37,25 +37,25 @@ func (c *Client) AwaitState(who Person, id ident.Order, state inventory.OrderSta
 	return found
 }
 
-// AsBuyer does "cancel", "pay" or "refund" to one's own order.
+// AsBuyer sends a buyer's action on their own order: "cancel", "pay" or "refund".
 func (c *Client) AsBuyer(who Person, action string, id ident.Order) Answer {
 	c.t.Helper()
 	return c.Call(who, fmt.Sprintf("POST /voucher-order/%d/%s", id, action), nil)
 }
 
-// AsStaff does "mark-paid", "cancel", "refund" or "undo-redeem" to an order.
+// AsStaff sends a staff action on an order: "mark-paid", "cancel", "refund" or "undo-redeem".
 func (c *Client) AsStaff(who Person, action string, id ident.Order) Answer {
 	c.t.Helper()
 	return c.Call(who, fmt.Sprintf("POST /admin/orders/%d/%s", id, action), nil)
 }
 
-// Redeem presents a code.
+// Redeem redeems the order that has this code, as staff do at the counter.
 func (c *Client) Redeem(who Person, code string) Answer {
 	c.t.Helper()
 	return c.Call(who, "POST /admin/redeem", Fields{"code": code})
 }
 
-// DemoCheckout starts to pay, and returns the path of the demo checkout's routes.
+// DemoCheckout starts a payment, and returns the API path of its demo checkout.
 func (c *Client) DemoCheckout(who Person, id ident.Order) string {
 	c.t.Helper()
 	return strings.Replace(Data[payment.Started](c.AsBuyer(who, "pay", id)).URL, "/#/checkout/", "/payment/demo/", 1)

@@ -24,7 +24,8 @@ var lastPerson atomic.Int64
 func (s *Stack) Person(role account.Role, shopIDs ...int64) Person {
 	s.t.Helper()
 	number := lastPerson.Add(1)
-	phone, nickName := fmt.Sprintf("139%08d", number), fmt.Sprintf("person_%d", number)
+	phone := fmt.Sprintf("139%08d", number)
+	nickName := fmt.Sprintf("person_%d", number)
 	id := ident.User(s.Exec(`INSERT INTO tb_user (phone, nick_name, role) VALUES (?, ?, ?)`, phone, nickName, role))
 	for _, shopID := range shopIDs {
 		s.Exec(`INSERT INTO tb_shop_staff (user_id, shop_id) VALUES (?, ?)`, id, shopID)
@@ -34,7 +35,7 @@ func (s *Stack) Person(role account.Role, shopIDs ...int64) Person {
 	return Person{ID: id, Phone: phone, Token: token}
 }
 
-// Buyers makes people who exist only as token hashes in Redis, as load tests write them.
+// Buyers makes logged-in users who have a token in Redis but no row in MySQL, as load tests do.
 func (s *Stack) Buyers(count int) []Person {
 	s.t.Helper()
 	buyers := make([]Person, count)
@@ -46,7 +47,7 @@ func (s *Stack) Buyers(count int) []Person {
 	return buyers
 }
 
-// LogIn writes these people's tokens to Redis, as is needed again after it was wiped.
+// LogIn writes these people's tokens to Redis. Call it again after wiping Redis.
 func (s *Stack) LogIn(people ...Person) {
 	s.t.Helper()
 	pipe := s.Redis.Pipeline()

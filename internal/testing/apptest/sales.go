@@ -18,10 +18,10 @@ import (
 	"snapup/internal/testing/testkit"
 )
 
-// Fields are those of a JSON body.
+// Fields are the fields of a JSON body.
 type Fields = map[string]any
 
-// SaleBody describes a sale that is open for an hour, as changed by more.
+// SaleBody returns the request body for a sale that is open for the next hour. more adds or replaces fields.
 func SaleBody(shopID int64, stock int, more ...Fields) Fields {
 	body := Fields{
 		"shopId": shopID, "title": "双人套餐", "payValue": 8000, "actualValue": 10000, "type": 1, "stock": stock,
@@ -33,19 +33,21 @@ func SaleBody(shopID int64, stock int, more ...Fields) Fields {
 	return body
 }
 
-// Sale creates an open sale in a new shop, unless more names one.
+// Sale creates an open sale. It belongs to a new shop, unless more has a shopId.
 func (s *Stack) Sale(api *API, stock int, more ...Fields) ident.Voucher {
 	s.t.Helper()
-	return Data[ident.Voucher](api.Call(s.Person(account.Admin), "POST /voucher/seckill", SaleBody(s.Shop(), stock, more...)))
+	admin := s.Person(account.Admin)
+	return Data[ident.Voucher](api.Call(admin, "POST /voucher/seckill", SaleBody(s.Shop(), stock, more...)))
 }
 
-// Buy tries once.
+// Buy sends one purchase and returns its answer, even if that is busy.
 func (c *Client) Buy(who Person, voucherID ident.Voucher) Answer {
 	c.t.Helper()
 	return c.Call(who, fmt.Sprintf("POST /voucher-order/seckill/%d", voucherID), nil)
 }
 
-// BuyPatiently asks again, as a client should, until the answer is final or half a minute has passed.
+// BuyPatiently repeats a purchase while the answer is busy or outcome_unknown, as a client should. It gives up after
+// half a minute and returns the last answer.
 func (c *Client) BuyPatiently(who Person, voucherID ident.Voucher) Answer {
 	c.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
@@ -56,7 +58,8 @@ func (c *Client) BuyPatiently(who Person, voucherID ident.Voucher) Answer {
 	}
 }
 
-// OrderID is the order that a purchase's answer names, whether new or held already, or 0.
+// OrderID returns the order that a purchase's answer names, whether it is new or was bought earlier. It returns 0 if
+// the answer names none.
 func (a Answer) OrderID() ident.Order {
 	var text string
 	_ = json.Unmarshal(a.Data, &text)
@@ -64,7 +67,8 @@ func (a Answer) OrderID() ident.Order {
 	return ident.Order(id)
 }
 
-// Crowd has each buyer buy patiently, many at a time, spread over the APIs. The answers are in the buyers' order.
+// Crowd calls BuyPatiently for each buyer, many at a time, spread over the APIs. It returns the answers in the order of
+// the buyers.
 func Crowd(voucherID ident.Voucher, buyers []Person, apis ...*API) []Answer {
 	const atOnce = 200
 	answers := make([]Answer, len(buyers))
@@ -100,7 +104,7 @@ func (s *Stack) Audit(voucherID ident.Voucher) audit.SaleReport {
 	return report
 }
 
-// Told lists, in order of id, the orders that these answers told their buyers they have.
+// Told returns the ids of the orders that these answers name, sorted and without repeats.
 func Told(answers ...[]Answer) (ids []ident.Order) {
 	for _, answer := range slices.Concat(answers...) {
 		if id := answer.OrderID(); id != 0 {

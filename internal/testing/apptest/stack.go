@@ -49,7 +49,8 @@ func On(t testing.TB, settings config.Stores) *Stack {
 func (s *Stack) StartAPI(edits ...func(*apiapp.Settings)) *API {
 	s.t.Helper()
 	settings := config.Defaults[apiapp.Settings]()
-	settings.Stores, settings.Listen = s.Settings, "127.0.0.1:0"
+	settings.Stores = s.Settings
+	settings.Listen = "127.0.0.1:0"
 	for _, edit := range edits {
 		edit(&settings)
 	}
@@ -79,7 +80,8 @@ func (s *Stack) Log() zerolog.Logger {
 }
 
 func (s *Stack) run(program func(context.Context) error) (stop func()) {
-	// The test's context ends before any clean-up, which lets slow programs stop side by side.
+	// The test's context ends before any clean-up runs, so all programs begin to stop at once instead of one after
+	// another.
 	ctx, cancel := context.WithCancel(s.t.Context())
 	ended := make(chan error, 1)
 	go func() { ended <- program(ctx) }()
