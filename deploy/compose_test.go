@@ -81,7 +81,8 @@ func TestComposeFitsThePrograms(t *testing.T) {
 	}
 	proxy := services["nginx"].Networks["default"].Address + "/32"
 	for _, name := range []string{"api-1", "api-2"} {
-		if api := services[name]; api.Environment["SNAPUP_TRUSTED_PROXIES"] != proxy+",127.0.0.1/32" || api.Volumes[0].Source != "uploads" {
+		api := services[name]
+		if api.Environment["SNAPUP_TRUSTED_PROXIES"] != proxy+",127.0.0.1/32" || api.Volumes[0].Source != "uploads" {
 			t.Errorf("%s must trust %s and share the uploads: %+v", name, proxy, api)
 		}
 	}
@@ -89,7 +90,8 @@ func TestComposeFitsThePrograms(t *testing.T) {
 	// Redis's own defaults first, then the file's flags but for its password.
 	flags := services["redis"].Command
 	flags = flags[1:slices.Index(flags, "--requirepass")]
-	client := testkit.Redis(t, append([]string{"--appendonly", "no", "--appendfsync", "everysec"}, flags...)...).Client()
+	client := testkit.Redis(t, append([]string{"--appendonly", "no", "--appendfsync", "everysec"}, flags...)...).
+		Client()
 	defer client.Close()
 	apptest.Must(t, redisx.CheckDurability(t.Context(), client, redisx.Disk))
 }

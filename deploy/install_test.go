@@ -50,11 +50,15 @@ func TestInstalledFromAnArchive(t *testing.T) {
 	dir, name := t.TempDir(), fmt.Sprintf("snapup-v9.9.9-%s-%s", runtime.GOOS, runtime.GOARCH)
 	runIn(t, "..", "scripts/dist.sh", "v9.9.9", dir, runtime.GOOS+"/"+runtime.GOARCH)
 	sum := sha256.Sum256([]byte(readFile(t, filepath.Join(dir, name+".tar.gz"))))
-	if want, got := fmt.Sprintf("%x  %s.tar.gz\n", sum, name), readFile(t, filepath.Join(dir, "SHA256SUMS")); got != want {
+	want, got := fmt.Sprintf("%x  %s.tar.gz\n", sum, name), readFile(t, filepath.Join(dir, "SHA256SUMS"))
+	if got != want {
 		t.Errorf("SHA256SUMS holds %q, want %q", got, want)
 	}
 	runIn(t, dir, "tar", "-xzf", name+".tar.gz")
-	for _, file := range []string{"docs/deploy.md", "deploy/nginx.conf", "licenses/go/LICENSE", "licenses/web/preact.LICENSE", "licenses/github.com/redis/go-redis/v9/LICENSE"} {
+	for _, file := range []string{
+		"docs/deploy.md", "deploy/nginx.conf", "licenses/go/LICENSE",
+		"licenses/web/preact.LICENSE", "licenses/github.com/redis/go-redis/v9/LICENSE",
+	} {
 		readFile(t, filepath.Join(dir, name, file))
 	}
 	runAWholeSale(t, filepath.Join(dir, name), "v9.9.9")
@@ -76,7 +80,8 @@ func runAWholeSale(t *testing.T, bin, version string) {
 	s.startWorker()
 	api := s.startAPI()
 	s.Stack = apptest.On(t, s.Settings)
-	if page := api.Call(apptest.Nobody, "GET /", nil); page.Status != http.StatusOK || !strings.Contains(page.Body, "<html") {
+	page := api.Call(apptest.Nobody, "GET /", nil)
+	if page.Status != http.StatusOK || !strings.Contains(page.Body, "<html") {
 		t.Errorf("the storefront answers %d: %s", page.Status, page.Body)
 	}
 	voucherID := s.openSale(api.Client, 20)

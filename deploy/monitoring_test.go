@@ -58,7 +58,9 @@ func TestAlertsDashboardAndManualNameOnlyMetricsThatExist(t *testing.T) {
 		scraped += apptest.NewClient(t, program.metricsURL).Call(apptest.Nobody, "GET /metrics", nil).Body
 	}
 	exists := func(name string) bool {
-		return slices.ContainsFunc([]string{"{", " ", "_bucket{"}, func(next string) bool { return strings.Contains(scraped, "\n"+name+next) })
+		return slices.ContainsFunc([]string{"{", " ", "_bucket{"}, func(next string) bool {
+			return strings.Contains(scraped, "\n"+name+next)
+		})
 	}
 	for _, query := range queries(t) {
 		names := word.FindAllString(notMetrics.ReplaceAllString(query, " "), -1)

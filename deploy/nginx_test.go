@@ -23,7 +23,9 @@ import (
 func startNginx(t *testing.T, one, other server) *apptest.Client {
 	addr, dir := freeAddr(t), t.TempDir()
 	config := readFile(t, "nginx.conf")
-	for shipped, local := range map[string]string{"api-1:8081": one.addr, "api-2:8081": other.addr, "listen 8080": "listen " + addr, "/tmp/": dir + "/"} {
+	for shipped, local := range map[string]string{
+		"api-1:8081": one.addr, "api-2:8081": other.addr, "listen 8080": "listen " + addr, "/tmp/": dir + "/",
+	} {
 		if !strings.Contains(config, shipped) {
 			t.Fatalf("nginx.conf no longer has %q", shipped)
 		}
@@ -76,7 +78,9 @@ func TestARollingRestartBehindNginxLosesNothing(t *testing.T) {
 	}
 	salesGoOn := func() {
 		from := answered.Load()
-		testkit.Eventually(t, "more buyers are answered", func() bool { return answered.Load() > from+ordersBetweenSteps })
+		testkit.Eventually(t, "more buyers are answered", func() bool {
+			return answered.Load() > from+ordersBetweenSteps
+		})
 	}
 	for _, program := range append(apis, workers...) {
 		salesGoOn()

@@ -23,14 +23,17 @@ func (s site) mysqlTool(program, input string, args ...string) string {
 	dsn, err := mysql.ParseDSN(s.Settings.MySQLDSN)
 	apptest.Must(s.t, err)
 	host, port, _ := net.SplitHostPort(dsn.Addr)
-	args = append([]string{"--no-defaults", "--protocol=tcp", "--host=" + host, "--port=" + port, "--user=" + dsn.User}, args...)
+	args = append([]string{
+		"--no-defaults", "--protocol=tcp", "--host=" + host, "--port=" + port, "--user=" + dsn.User,
+	}, args...)
 	command := exec.CommandContext(s.t.Context(), program, append(args, dsn.DBName)...)
 	command.Env, command.Stdin = append(os.Environ(), "MYSQL_PWD="+dsn.Passwd), strings.NewReader(input)
 	return outputOf(s.t, command)
 }
 
 func (s site) backUp() string {
-	return s.mysqlTool(findProgram(s.t, "mariadb-dump", "mysqldump"), "", "--single-transaction", "--no-tablespaces", "--hex-blob")
+	return s.mysqlTool(findProgram(s.t, "mariadb-dump", "mysqldump"),
+		"", "--single-transaction", "--no-tablespaces", "--hex-blob")
 }
 
 func (s site) restore(dump string) { s.mysqlTool(findProgram(s.t, "mariadb", "mysql"), dump) }
@@ -57,7 +60,9 @@ func TestRestoringMySQL(t *testing.T) {
 			if c.redisRestarts {
 				s.RedisServer.Kill()
 				apptest.Must(t, s.RedisServer.Start(t.Context()))
-				testkit.Eventually(t, "the test's own client is back", func() bool { return s.Redis.Ping(t.Context()).Err() == nil })
+				testkit.Eventually(t, "the test's own client is back", func() bool {
+					return s.Redis.Ping(t.Context()).Err() == nil
+				})
 			}
 			if later := s.sellTo(afterBackup, api.Client, voucherID); !c.redisLost {
 				maps.Copy(want, later)
@@ -74,7 +79,8 @@ func TestRestoringMySQL(t *testing.T) {
 			}
 			apptest.Must(t, worker.Start(t.Context()))
 			report, err := s.try("snapup", "audit")
-			if named := strings.Contains(report, fmt.Sprintf("of %d orders", afterBackup)); err == nil || named == c.redisLost {
+			named := strings.Contains(report, fmt.Sprintf("of %d orders", afterBackup))
+			if err == nil || named == c.redisLost {
 				t.Errorf("the audit after the restore: %v\n%s", err, report)
 			}
 			t.Logf("%s\n%s", report, s.run("snapup", "audit", "--repair"))

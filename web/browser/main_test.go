@@ -51,7 +51,9 @@ func newTown(t *testing.T) *town {
 		ErrorHandler: func(rw http.ResponseWriter, _ *http.Request, _ error) { rw.WriteHeader(http.StatusBadGateway) },
 	}).ServeHTTP
 	w.meddle(w.forward)
-	proxy := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) { (*w.meddler.Load())(rw, r) }))
+	proxy := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		(*w.meddler.Load())(rw, r)
+	}))
 	t.Cleanup(proxy.Close)
 	w.url, w.openSale = proxy.URL, opening.SaleID
 	return w
@@ -63,16 +65,22 @@ func (w *town) meddle(handler http.HandlerFunc) { w.meddler.Store(&handler) }
 // as logs in beside the browser.
 func (w *town) as(phone string) apptest.Person {
 	code := apptest.Data[string](w.api.Call(apptest.Nobody, "POST /user/code?phone="+phone, nil))
-	token := apptest.Data[string](w.api.Call(apptest.Nobody, "POST /user/login", apptest.Fields{"phone": phone, "code": code}))
-	return apptest.Person{ID: ident.User(w.Number(`SELECT id FROM tb_user WHERE phone = ?`, phone)), Phone: phone, Token: token}
+	token := apptest.Data[string](
+		w.api.Call(apptest.Nobody, "POST /user/login", apptest.Fields{"phone": phone, "code": code}))
+	return apptest.Person{
+		ID: ident.User(w.Number(`SELECT id FROM tb_user WHERE phone = ?`, phone)), Phone: phone, Token: token,
+	}
 }
 
-// deadLetter puts an order on the stream for the voucher that will be made next, and waits until the worker gives up on it.
+// deadLetter puts an order on the stream for the voucher that will be made next, and waits until the worker gives up on
+// it.
 func (w *town) deadLetter(t *testing.T, buyer apptest.Person) {
 	t.Helper()
 	entry := apptest.Fields{"id": 4242, "userId": buyer.ID, "voucherId": w.Number(`SELECT MAX(id) + 1 FROM tb_voucher`)}
 	apptest.Must(t, w.Redis.XAdd(t.Context(), &redis.XAddArgs{Stream: inventory.FirstStream, Values: entry}).Err())
-	testkit.Eventually(t, "a dead letter", func() bool { return w.Redis.XLen(t.Context(), ingest.DeadStream).Val() == 1 })
+	testkit.Eventually(t, "a dead letter", func() bool {
+		return w.Redis.XLen(t.Context(), ingest.DeadStream).Val() == 1
+	})
 }
 
 // paidOrder buys from a sale and has an admin take the money, and returns the order's id and its code.

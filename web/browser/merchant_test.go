@@ -39,7 +39,8 @@ func TestMerchantCreatesASaleWatchesItSellRedeemsAndAnAdminReplays(t *testing.T)
 	b.press("main", "Send a crowd")
 	b.confirm("Send them")
 	b.see(".heading .badge", "Sold out")
-	b.until(`() => find('[data-place=unpaid] dd')[0].textContent === '19' && /Peak [1-9]/.test(find('.chart')[0].textContent)`)
+	b.until(
+		`() => find('[data-place=unpaid] dd')[0].textContent === '19' && /Peak [1-9]/.test(find('.chart')[0].textContent)`)
 	b.see(".note.good", "Every unit is accounted for")
 
 	b.press(".side", "Redeem")
@@ -65,7 +66,8 @@ func TestMerchantCreatesASaleWatchesItSellRedeemsAndAnAdminReplays(t *testing.T)
 
 	t.Log("the export arrives as a file")
 	b.goTo("/orders?voucherId=%d", id)
-	b.until(`() => (HTMLAnchorElement.prototype.click = () => {}, URL.createObjectURL = file => (window.exported = file, 'blob:'), true)`)
+	b.until(
+		`() => (HTMLAnchorElement.prototype.click = () => {}, URL.createObjectURL = file => (window.exported = file, 'blob:'), true)`)
 	b.press("main", "Export CSV")
 	b.until(`async order => (await window.exported?.text())?.includes(order)`, order)
 
@@ -112,7 +114,8 @@ func TestAdminOpensAShopAndAppointsItsMerchant(t *testing.T) {
 	b.press(".chips", "Corner Canteen")
 	b.confirm("Add")
 	b.see("tbody", "137****5678")
-	if shops := apptest.Data[[]struct{ Name string }](w.api.Call(w.as("13712345678"), "GET /admin/shops", nil)); len(shops) != 1 || shops[0].Name != "Corner Canteen" {
+	shops := apptest.Data[[]struct{ Name string }](w.api.Call(w.as("13712345678"), "GET /admin/shops", nil))
+	if len(shops) != 1 || shops[0].Name != "Corner Canteen" {
 		t.Errorf("the new merchant has %v", shops)
 	}
 	b.press(".side", "Staff log")

@@ -34,7 +34,8 @@ func TestTheButtonTellsTheTruth(t *testing.T) {
 	b.expectError("status of 50")
 	watch := func(stock int, more ...apptest.Fields) (id ident.Voucher) {
 		shopID := w.Shop()
-		id = apptest.Data[ident.Voucher](w.api.Call(admin, "POST /voucher/seckill", apptest.SaleBody(shopID, stock, more...)))
+		id = apptest.Data[ident.Voucher](
+			w.api.Call(admin, "POST /voucher/seckill", apptest.SaleBody(shopID, stock, more...)))
 		b.open(fmt.Sprint("/#/shops/", shopID))
 		return id
 	}
@@ -52,7 +53,8 @@ func TestTheButtonTellsTheTruth(t *testing.T) {
 	b.see(".sale button:disabled", "Paused")
 	edit(id, apptest.Fields{"paused": false})
 	w.onPurchase(func(rw http.ResponseWriter, _ *http.Request) {
-		http.Error(rw, `{"success":false,"code":"busy","errorMsg":"The service is busy"}`, http.StatusServiceUnavailable)
+		http.Error(rw, `{"success":false,"code":"busy","errorMsg":"The service is busy"}`,
+			http.StatusServiceUnavailable)
 	})
 	b.press(".sale", "Snap it up")
 	b.see(".sale button", "Busy: try again")

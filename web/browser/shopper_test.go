@@ -32,7 +32,9 @@ func TestShopperLogsInBuysPaysAndShowsTheCode(t *testing.T) {
 	b.press("main", "Pay ¥9.90")
 	b.press("main", "Confirm the payment")
 	b.until(`() => document.querySelector('.redeem-code path')?.getAttribute('d')`)
-	w.api.Call(w.as(merchantPhone), "POST /admin/redeem", apptest.Fields{"code": b.see(".redeem-code figcaption", "")}).OK()
+	w.api.Call(w.as(merchantPhone), "POST /admin/redeem", apptest.Fields{
+		"code": b.see(".redeem-code figcaption", ""),
+	}).OK()
 	b.see(".order .badge", "Redeemed")
 
 	t.Log("a second order is cancelled, and a third refunded")
@@ -102,8 +104,11 @@ func TestShopperBrowsesPostsLikesFollowsAndReadsTheFeed(t *testing.T) {
 	b.press(".profile", "Follow")
 	b.see(".profile", "2 followers")
 
-	w.api.Call(w.as("19900000007"), "POST /blog", apptest.Fields{"shopId": 1, "title": "Fresh from the cat", "content": "Purr."}).OK()
-	b.until(`async () => (await (await fetch('/blog/of/follow?lastId=' + Date.now(), {headers: {authorization: localStorage['snapup.token.storefront']}})).text()).includes('Purr')`)
+	w.api.Call(w.as("19900000007"), "POST /blog", apptest.Fields{
+		"shopId": 1, "title": "Fresh from the cat", "content": "Purr.",
+	}).OK()
+	b.until(
+		`async () => (await (await fetch('/blog/of/follow?lastId=' + Date.now(), {headers: {authorization: localStorage['snapup.token.storefront']}})).text()).includes('Purr')`)
 	b.goTo("/posts?tab=following")
 	b.see(".post-card:first-child", "Fresh from the cat")
 	b.until(`() => (scrollTo(0, 1e6), find('.post-card', 'one-yuan cake').length)`)

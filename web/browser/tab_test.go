@@ -39,8 +39,10 @@ func newTab(t *testing.T, w *town) *tab {
 	t.Helper()
 	path, err := localstack.FindProgram("chromium", "chromium-browser", "google-chrome")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("no-proxy-server", true))
 	if err == nil { // otherwise chromedp looks where macOS keeps applications
 		options = append(options, chromedp.ExecPath(path))
 	}
@@ -51,7 +53,8 @@ func newTab(t *testing.T, w *town) *tab {
 	var listening sync.WaitGroup
 	listening.Go(func() {
 		for message, err := range messages {
-			if err == nil && (message.Type == "error" || message.Type == chromedp.ConsoleException) && !b.isExpected(message.Text) {
+			if err == nil && (message.Type == "error" || message.Type == chromedp.ConsoleException) &&
+				!b.isExpected(message.Text) {
 				t.Errorf("console error at %s:%d: %s", message.URL, message.Line+1, message.Text)
 			}
 		}
@@ -112,7 +115,8 @@ func (b *tab) store(key, value string) {
 	b.until(`(key, value) => (localStorage.setItem(key, value), true)`, key, value)
 }
 
-// find is in scope of each script. It returns the shown elements that fit a selector and hold a text, within the dialog if one is open.
+// find is in scope of each script. It returns the shown elements that fit a selector and hold a text, within the dialog
+// if one is open.
 const find = `const find = (selector, text = '') => [...(document.querySelector('dialog[open]') ?? document).querySelectorAll(selector)]
 	.filter(element => element.checkVisibility() && (element.textContent + element.ariaLabel).includes(text));`
 
@@ -139,7 +143,8 @@ func (b *tab) until(function string, args ...any) string {
 // see waits for an element that holds text, and returns all of its text.
 func (b *tab) see(selector, text string) string {
 	b.t.Helper()
-	return b.until(`(selector, text) => find(selector, text).slice(0, 1).map(element => element.textContent.trim() || ' ')[0]`, selector, text)
+	return b.until(
+		`(selector, text) => find(selector, text).slice(0, 1).map(element => element.textContent.trim() || ' ')[0]`, selector, text)
 }
 
 func (b *tab) seeNo(selector, text string) {

@@ -16,8 +16,11 @@ func TestUsersTextStaysText(t *testing.T) {
 		return apptest.Data[int64](w.api.Call(who, route, body))
 	}
 	w.api.Call(shopper, "PUT /user/me", apptest.Fields{"nickName": markup, "introduce": markup, "city": markup}).OK()
-	shop := create(admin, "POST /shop", apptest.Fields{"name": markup, "address": markup, "area": markup, "openHours": markup, "typeId": 1, "x": 120.15, "y": 30.33})
-	sale := create(admin, "POST /voucher/seckill", apptest.SaleBody(shop, 5, apptest.Fields{"title": markup, "subTitle": markup, "rules": markup}))
+	shop := create(admin, "POST /shop", apptest.Fields{
+		"name": markup, "address": markup, "area": markup, "openHours": markup, "typeId": 1, "x": 120.15, "y": 30.33,
+	})
+	sale := create(admin, "POST /voucher/seckill",
+		apptest.SaleBody(shop, 5, apptest.Fields{"title": markup, "subTitle": markup, "rules": markup}))
 	post := create(shopper, "POST /blog", apptest.Fields{"shopId": shop, "title": markup, "content": markup})
 	create(shopper, "POST /blog-comments", apptest.Fields{"blogId": post, "content": markup})
 	order, _ := w.paidOrder(shopper, ident.Voucher(sale))

@@ -46,13 +46,16 @@ func TestEveryPageAtBothWidthsInBothLanguages(t *testing.T) {
 	}{
 		{"storefront", "/", apptest.Nobody, []string{"/", "/login", "/nowhere"}},
 		{"storefront", "/", shopper, []string{
-			"/sales", "/shops", "/shops?type=1&sort=distance", "/shops/1", "/orders", "/orders/" + unpaid, "/orders/" + paid,
-			strings.TrimPrefix(checkout, "/#"), "/posts?tab=following", "/posts/10", "/posts/new", "/people/4", "/me", "/me/settings",
+			"/sales", "/shops", "/shops?type=1&sort=distance",
+			"/shops/1", "/orders", "/orders/" + unpaid, "/orders/" + paid,
+			strings.TrimPrefix(checkout, "/#"), "/posts?tab=following",
+			"/posts/10", "/posts/new", "/people/4", "/me", "/me/settings",
 		}},
 		{"console", "/console", apptest.Nobody, []string{"/"}},
 		{"console", "/console", admin, []string{
 			"/", "/sales", "/sales?type=0", "/sales/new", fmt.Sprint("/sales/", w.openSale+1), "/orders?shopId=1",
-			"/orders/timeline?phone=" + shopperPhone, "/redeem", "/shops", "/shops/1", "/pipeline", "/doctor", "/staff", "/log",
+			"/orders/timeline?phone=" + shopperPhone, "/redeem",
+			"/shops", "/shops/1", "/pipeline", "/doctor", "/staff", "/log",
 		}},
 		{"reference", "/docs", apptest.Nobody, []string{"/"}},
 	}

@@ -39,12 +39,15 @@ func TestTheAPIStartsOnlyOnARedisThatKeepsOrders(t *testing.T) {
 	}
 
 	plain := on("--appendonly", "no", "--appendfsync", "everysec")
-	wantStartRefused(t, plain, redisx.Disk, "CONFIG SET appendonly yes", "CONFIG SET appendfsync always", "--durability=memory")
+	wantStartRefused(t, plain, redisx.Disk, "CONFIG SET appendonly yes",
+		"CONFIG SET appendfsync always", "--durability=memory")
 	wantStartRefused(t, plain, redisx.Trusted, "CONFIG SET appendonly yes")
 	sells(plain, redisx.Memory)
 
-	wantStartRefused(t, on("--no-appendfsync-on-rewrite", "yes"), redisx.Disk, "CONFIG SET no-appendfsync-on-rewrite no")
-	wantStartRefused(t, on("--maxmemory-policy", "volatile-lru"), redisx.Memory, "CONFIG SET maxmemory-policy noeviction")
+	wantStartRefused(t, on("--no-appendfsync-on-rewrite", "yes"),
+		redisx.Disk, "CONFIG SET no-appendfsync-on-rewrite no")
+	wantStartRefused(t, on("--maxmemory-policy", "volatile-lru"),
+		redisx.Memory, "CONFIG SET maxmemory-policy noeviction")
 
 	hidden := on("--rename-command", "CONFIG", "hidden")
 	wantStartRefused(t, hidden, redisx.Disk, "--durability=trusted")
@@ -55,10 +58,12 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 	t.Parallel()
 	redisURL, dsn := testkit.Redis(t).URL(), testkit.MySQLDSN(t)
 	for _, wrong := range []struct{ redisURL, dsn, flag string }{
-		{"", dsn, "SNAPUP_REDIS_URL"}, {"127.0.0.1:6379", dsn, "--redis-url"}, {"redis://:hunter2@127.0.0.1:port", dsn, "--redis-url"},
+		{"", dsn, "SNAPUP_REDIS_URL"}, {"127.0.0.1:6379", dsn, "--redis-url"},
+		{"redis://:hunter2@127.0.0.1:port", dsn, "--redis-url"},
 		{"redis://:hunter2@127.0.0.1:1", dsn, "cannot reach Redis"},
 		{redisURL, "", "SNAPUP_MYSQL_DSN"}, {redisURL, "root:hunter2@tcp(127.0.0.1:1)/", "names no database"},
-		{redisURL, "root:hunter2@127.0.0.1:1/shop", "--mysql-dsn"}, {redisURL, "mysql://root:hunter2@127.0.0.1:1/shop", "--mysql-dsn"},
+		{redisURL, "root:hunter2@127.0.0.1:1/shop", "--mysql-dsn"},
+		{redisURL, "mysql://root:hunter2@127.0.0.1:1/shop", "--mysql-dsn"},
 		{redisURL, "root:hunter2@tcp(127.0.0.1:1)/shop", "cannot reach MySQL"},
 	} {
 		wantStartRefused(t, config.Stores{RedisURL: wrong.redisURL, MySQLDSN: wrong.dsn}, redisx.Disk, wrong.flag)

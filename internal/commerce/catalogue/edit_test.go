@@ -36,7 +36,8 @@ func TestEditsTakeEffectOnEveryInstanceAtOnce(t *testing.T) {
 	edit(apptest.Fields{"addStock": 1, "endTime": time.Now()}).Refused(fault.Invalid, "endTime")
 	edit(apptest.Fields{"addStock": catalogue.MaxUnits}).Refused(fault.Invalid, "addStock")
 	edit(apptest.Fields{"stock": 5}).Refused(fault.Invalid, "addStock")
-	testkit.Equal(t, "stock", apptest.Data[sale.Live](edit(apptest.Fields{"addStock": -1, "beginTime": "2020-01-01 00:00"})).Stock, 0)
+	testkit.Equal(t, "stock",
+		apptest.Data[sale.Live](edit(apptest.Fields{"addStock": -1, "beginTime": "2020-01-01 00:00"})).Stock, 0)
 	b.Buy(buyers[1], id).Refused(fault.SoldOut)
 
 	edit(apptest.Fields{"addStock": 3}).OK()
@@ -62,5 +63,7 @@ func TestBreakdownOfABigSaleCatchesUp(t *testing.T) {
 	}
 	testkit.Equal(t, "before the purchase", breakdown(), report.Breakdown{Total: units, Left: units})
 	api.Win(stack.Buyers(1)[0], id)
-	testkit.Eventually(t, "the purchase shows", func() bool { return breakdown() == report.Breakdown{Total: units, Left: units - 1, Queued: 1} })
+	testkit.Eventually(t, "the purchase shows", func() bool {
+		return breakdown() == report.Breakdown{Total: units, Left: units - 1, Queued: 1}
+	})
 }

@@ -35,11 +35,15 @@ func TestAShopsListFollowsWritesAndPurchases(t *testing.T) {
 	saleID := apptest.Data[ident.Voucher](a.Call(merchant, "POST /voucher/seckill", fmt.Sprintf(`{"shopId":%d,"title":" 100元代金券 ","subTitle":null,
 		"payValue":8000,"actualValue":10000,"stock":3,"createTime":"2022-01-04T09:42:39","beginTime":%q,"endTime":"2050-01-01 18:00"}`,
 		shopID, begin.Format("2006-01-02T15:04:05"))))
-	a.Call(merchant, "POST /voucher", apptest.Fields{"shopId": shopID, "title": "<b>券</b>", "payValue": 0, "actualValue": 1}).OK()
+	a.Call(merchant, "POST /voucher", apptest.Fields{
+		"shopId": shopID, "title": "<b>券</b>", "payValue": 0, "actualValue": 1,
+	}).OK()
 	a.Win(buyers[0], saleID)
 
 	list := listOf(a, shopID)
-	testkit.Equal(t, "the sale", []any{list[0].Title, list[0].Type, list[0].Stock, list[0].BeginTime.Unix()}, []any{"100元代金券", 1, int64(2), begin.Unix()})
+	testkit.Equal(t, "the sale", []any{
+		list[0].Title, list[0].Type, list[0].Stock, list[0].BeginTime.Unix(),
+	}, []any{"100元代金券", 1, int64(2), begin.Unix()})
 	if list[1].Live != nil || list[1].Title != "<b>券</b>" {
 		t.Errorf("an ordinary voucher has no stock or times, or the course's page hides it: %+v", list[1])
 	}
@@ -47,14 +51,17 @@ func TestAShopsListFollowsWritesAndPurchases(t *testing.T) {
 	current := apptest.Data[[]catalogue.Listing](a.Call(apptest.Nobody, "GET /voucher/seckill", nil))
 	testkit.Equal(t, "current sales", []any{len(current), current[0].ShopName}, []any{1, "拾光小馆"})
 
-	a.Call(stack.Person(account.Merchant, stack.Shop()), fmt.Sprintf("DELETE /voucher/%d", saleID), nil).Refused(fault.Forbidden)
+	a.Call(stack.Person(account.Merchant, stack.Shop()), fmt.Sprintf("DELETE /voucher/%d", saleID), nil).
+		Refused(fault.Forbidden)
 	a.Call(merchant, fmt.Sprintf("DELETE /voucher/%d", saleID), nil).OK()
 	b.Buy(buyers[1], saleID).Refused(fault.Ended)
 	b.Buy(buyers[0], saleID).Refused(fault.AlreadyBought)
 	testkit.Equal(t, "listed", len(listOf(a, shopID)), 1)
 	testkit.Equal(t, "managed", len(apptest.Data[[]catalogue.Listing](a.Call(merchant, "GET /admin/vouchers", nil))), 2)
-	testkit.Equal(t, "status", apptest.Data[catalogue.Listing](a.Call(apptest.Nobody, fmt.Sprintf("GET /voucher/%d", saleID), nil)).Status, 2)
-	a.Call(merchant, fmt.Sprintf("PUT /voucher/seckill/%d", saleID), apptest.Fields{"addStock": 1}).Refused(fault.WrongState, "withdrawn")
+	testkit.Equal(t, "status",
+		apptest.Data[catalogue.Listing](a.Call(apptest.Nobody, fmt.Sprintf("GET /voucher/%d", saleID), nil)).Status, 2)
+	a.Call(merchant, fmt.Sprintf("PUT /voucher/seckill/%d", saleID), apptest.Fields{"addStock": 1}).
+		Refused(fault.WrongState, "withdrawn")
 }
 
 func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
@@ -68,14 +75,18 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 	}{
 		{"stock", -1}, {"stock", nil}, {"stock", 10_000_001}, {"stock", 1.5}, {"stock", "many"}, {"stock", 1e30},
 		{"title", "  "}, {"title", strings.Repeat("券", 256)}, {"title", "a\x00b"}, {"rules", strings.Repeat("x", 1025)},
-		{"payValue", -1}, {"payValue", 47.5}, {"payValue", nil}, {"actualValue", nil}, {"status", 9}, {"shopId", nil}, {"shopId", 987654},
-		{"beginTime", nil}, {"beginTime", "01/02/2030 10:00"}, {"beginTime", "2030-02-30 10:00"}, {"beginTime", 1700000000},
-		{"endTime", "2030-01-01"}, {"endTime", time.Now().Add(-time.Hour)}, {"payWithinSeconds", -5}, {"offerSeconds", 1_000_000},
+		{"payValue", -1}, {"payValue", 47.5}, {"payValue", nil},
+		{"actualValue", nil}, {"status", 9}, {"shopId", nil}, {"shopId", 987654},
+		{"beginTime", nil}, {"beginTime", "01/02/2030 10:00"},
+		{"beginTime", "2030-02-30 10:00"}, {"beginTime", 1700000000},
+		{"endTime", "2030-01-01"}, {"endTime", time.Now().Add(-time.Hour)},
+		{"payWithinSeconds", -5}, {"offerSeconds", 1_000_000},
 	} {
 		for _, language := range []string{"en", "zh-CN"} {
 			body := apptest.SaleBody(shopID, 5, apptest.Fields{bad.field: bad.value})
 			answer := api.Call(admin, "POST /voucher/seckill", body, "Accept-Language", language)
-			if answer.Success || answer.Status >= http.StatusInternalServerError || !strings.HasPrefix(answer.ErrorMsg, bad.field) {
+			if answer.Success || answer.Status >= http.StatusInternalServerError ||
+				!strings.HasPrefix(answer.ErrorMsg, bad.field) {
 				t.Errorf("%s = %.20v: got %d %s", bad.field, bad.value, answer.Status, answer.Body)
 			}
 		}
@@ -83,7 +94,9 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 	for _, body := range []string{"", "{", "[]", "null x"} {
 		api.Call(admin, "POST /voucher/seckill", body).Refused(fault.Invalid)
 	}
-	huge := api.Call(admin, "POST /voucher", apptest.Fields{"title": strings.Repeat("x", 2<<20)}).Refused(fault.TooLarge)
+	huge := api.Call(admin, "POST /voucher", apptest.Fields{
+		"title": strings.Repeat("x", 2<<20),
+	}).Refused(fault.TooLarge)
 	testkit.Equal(t, "status", huge.Status, http.StatusRequestEntityTooLarge)
 	api.Call(admin, "POST /voucher", apptest.SaleBody(shopID, 5)).Refused(fault.Invalid, "POST /voucher/seckill")
 	testkit.Equal(t, "vouchers", stack.Number(`SELECT COUNT(*) FROM tb_voucher`), 0)

@@ -29,7 +29,8 @@ func TestAnEntryTellsWhenItsOrderWasAccepted(t *testing.T) {
 	reservation := inventory.Reservation{OrderID: 9, UserID: 8, VoucherID: 7}
 
 	entry, err := inventory.ParseEntry(redis.XMessage{ID: "5000-1", Values: values})
-	if want := (inventory.Entry{Reservation: reservation, AcceptedAt: time.UnixMilli(5000)}); err != nil || entry != want {
+	wantEntry := inventory.Entry{Reservation: reservation, AcceptedAt: time.UnixMilli(5000)}
+	if err != nil || entry != wantEntry {
 		t.Errorf("the course's entry: got %+v, %v", entry, err)
 	}
 

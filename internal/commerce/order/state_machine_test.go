@@ -29,7 +29,8 @@ func TestEachEventIsAllowedInOneStateAndRefusedInTheOthersByName(t *testing.T) {
 		}
 		for state := inventory.Queued; state <= inventory.Refused; state++ {
 			err := event.CheckAllowed(state)
-			refusedByName := fault.CodeOf(err) == fault.WrongState && strings.Contains(err.Error(), "is "+state.String())
+			refusedByName := fault.CodeOf(err) == fault.WrongState &&
+				strings.Contains(err.Error(), "is "+state.String())
 			if (state == want.from && err != nil) || (state != want.from && !refusedByName) {
 				t.Errorf("%s of an order that is %s: got %v", event, state, err)
 			}

@@ -82,13 +82,17 @@ func (s *stripeServer) createSession(r *http.Request) (int, object) {
 	life := time.Until(time.Unix(expires, 0))
 	amount, _ := strconv.Atoi(r.Form.Get("line_items[0][price_data][unit_amount]"))
 	s.require(life >= 30*time.Minute && life <= 24*time.Hour, "expires_at from 30 minutes to 24 hours away")
-	s.require(r.Form.Get("mode") == "payment" && r.Form.Get("line_items[0][quantity]") == "1" && amount > 0, "one priced item")
+	s.require(r.Form.Get("mode") == "payment" &&
+		r.Form.Get("line_items[0][quantity]") == "1" && amount > 0, "one priced item")
 	s.require(strings.HasPrefix(r.Form.Get("success_url"), "https://"), "an absolute success_url")
-	s.require(!strings.Contains(r.Form.Encode(), "=wechat_pay") || r.Form.Get("payment_method_options[wechat_pay][client]") == "web", "WeChat Pay's client")
+	s.require(!strings.Contains(r.Form.Encode(), "=wechat_pay") ||
+		r.Form.Get("payment_method_options[wechat_pay][client]") == "web", "WeChat Pay's client")
 	id := fmt.Sprint("cs_", len(s.sessions))
 	s.forms[id], s.sessions[id] = r.Form, object{
-		"id": id, "object": "checkout.session", "url": s.URL + "/pay/" + id, "client_reference_id": r.Form.Get("client_reference_id"),
-		"status": "open", "payment_status": "unpaid", "amount_total": amount, "currency": r.Form.Get("line_items[0][price_data][currency]"),
+		"id": id, "object": "checkout.session", "url": s.URL + "/pay/" + id,
+		"client_reference_id": r.Form.Get("client_reference_id"),
+		"status":              "open", "payment_status": "unpaid", "amount_total": amount,
+		"currency": r.Form.Get("line_items[0][price_data][currency]"),
 	}
 	return http.StatusOK, s.sessions[id]
 }
@@ -112,17 +116,24 @@ func (s *stripeServer) createRefund(r *http.Request) (int, object) {
 	intent := r.Form.Get("payment_intent")
 	session := s.sessions[strings.TrimPrefix(intent, "pi_")]
 	s.require(session["payment_status"] == "paid", "a payment to refund")
-	s.require(!slices.ContainsFunc(s.refunds, func(o object) bool { return o["payment_intent"] == intent && o["status"] != "failed" }),
+	s.require(!slices.ContainsFunc(s.refunds, func(o object) bool {
+		return o["payment_intent"] == intent && o["status"] != "failed"
+	}),
 		"a payment that is not refunded yet")
 	if s.refundStatus == "disputed" {
 		return http.StatusBadRequest, refusal("invalid_request_error", "charge_disputed")
 	}
 	refund := object{
-		"id": fmt.Sprint("re_", len(s.refunds)), "object": "refund", "payment_intent": intent, "amount": session["amount_total"],
-		"status":   cmp.Or(s.refundStatus, "succeeded"),
-		"metadata": object{"snapup_payment": r.Form.Get("metadata[snapup_payment]"), "snapup_round": r.Form.Get("metadata[snapup_round]")},
+		"id": fmt.Sprint("re_", len(s.refunds)), "object": "refund",
+		"payment_intent": intent, "amount": session["amount_total"],
+		"status": cmp.Or(s.refundStatus, "succeeded"),
+		"metadata": object{
+			"snapup_payment": r.Form.Get("metadata[snapup_payment]"),
+			"snapup_round":   r.Form.Get("metadata[snapup_round]"),
+		},
 	}
-	if s.refunds = append(s.refunds, refund); s.refundStatus == "lost" {
+	s.refunds = append(s.refunds, refund)
+	if s.refundStatus == "lost" {
 		refund["status"], s.down = "succeeded", true
 		return http.StatusInternalServerError, refusal("api_error", "")
 	}
@@ -130,7 +141,9 @@ func (s *stripeServer) createRefund(r *http.Request) (int, object) {
 }
 
 func (s *stripeServer) listRefunds(r *http.Request) (int, object) {
-	data := slices.DeleteFunc(slices.Clone(s.refunds), func(o object) bool { return o["payment_intent"] != r.Form.Get("payment_intent") })
+	data := slices.DeleteFunc(slices.Clone(s.refunds), func(o object) bool {
+		return o["payment_intent"] != r.Form.Get("payment_intent")
+	})
 	slices.Reverse(data)
 	return http.StatusOK, object{"object": "list", "data": data, "has_more": false}
 }

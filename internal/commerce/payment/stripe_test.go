@@ -144,9 +144,14 @@ func TestMoneyThatPaysForNothingIsReturned(t *testing.T) {
 		"wrong amount":   {changes: object{"amount_total": 1}, state: inventory.Unpaid},
 		"wrong currency": {changes: object{"currency": "jpy"}, state: inventory.Unpaid},
 		"expired":        {before: func(c *till) { c.Lapse(c.id) }, state: inventory.Cancelled, events: "expired "},
-		"cancelled":      {before: func(c *till) { c.api.AsBuyer(c.buyer, "cancel", c.id).OK() }, state: inventory.Cancelled, events: "cancelled "},
+		"cancelled": {before: func(c *till) {
+			c.api.AsBuyer(c.buyer, "cancel", c.id).OK()
+		}, state: inventory.Cancelled, events: "cancelled "},
 		"paid twice": {state: inventory.Paid, events: "paid ", before: func(c *till) {
-			c.send("checkout.session.expired", object{"id": c.session, "status": "expired", "client_reference_id": c.stripe.complete(c.session, nil)["client_reference_id"]})
+			c.send("checkout.session.expired", object{
+				"id": c.session, "status": "expired",
+				"client_reference_id": c.stripe.complete(c.session, nil)["client_reference_id"],
+			})
 			c.send("checkout.session.completed", c.stripe.complete(c.checkout(), nil))
 		}},
 	} {
@@ -157,7 +162,8 @@ func TestMoneyThatPaysForNothingIsReturned(t *testing.T) {
 			}
 			c.send("checkout.session.completed", c.stripe.complete(c.session, scene.changes))
 			c.await(scene.state, scene.events+"payment_unwanted payment_returned")
-			if refund := c.stripe.endRefund("succeeded"); refund["payment_intent"] != "pi_"+c.session || c.stripe.refundCount() != 1 {
+			refund := c.stripe.endRefund("succeeded")
+			if refund["payment_intent"] != "pi_"+c.session || c.stripe.refundCount() != 1 {
 				t.Fatalf("refunded %v", refund)
 			}
 			c.Audit(c.voucher)
@@ -176,7 +182,9 @@ func TestAnAbandonedCheckoutIsClosed(t *testing.T) {
 	c := newTill(t)
 	c.stripe.complete(c.session, object{"status": "expired", "payment_status": "unpaid", "payment_intent": nil})
 	c.makeDue()
-	testkit.Eventually(t, "the checkout is closed", func() bool { return c.Number(`SELECT state = 'closed' FROM tb_payment`) == 1 })
+	testkit.Eventually(t, "the checkout is closed", func() bool {
+		return c.Number(`SELECT state = 'closed' FROM tb_payment`) == 1
+	})
 	c.stripe.edit(func() { c.stripe.down = true })
 	c.api.AsBuyer(c.buyer, "pay", c.id).Refused(fault.Busy, "provider")
 	c.await(inventory.Unpaid, "")

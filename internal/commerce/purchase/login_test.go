@@ -26,15 +26,19 @@ func TestThePurchaseScriptReadsAndRenewsLogins(t *testing.T) {
 	}
 
 	// Lua's numbers could not tell these apart.
-	buyers := []apptest.Person{{ID: math.MaxInt64, Token: "a"}, {ID: math.MaxInt64 - 1, Token: "b"}, {ID: 3, Token: "too-late"}}
+	buyers := []apptest.Person{
+		{ID: math.MaxInt64, Token: "a"}, {ID: math.MaxInt64 - 1, Token: "b"}, {ID: 3, Token: "too-late"},
+	}
 	stack.LogIn(buyers...)
 	for _, buyer := range buyers {
 		stack.Redis.Expire(t.Context(), account.SessionKey(buyer.Token), time.Minute)
 		api.BuyPatiently(buyer, id)
-		if left := stack.Redis.TTL(t.Context(), account.SessionKey(buyer.Token)).Val(); left < 29*time.Minute || left > 30*time.Minute {
+		left := stack.Redis.TTL(t.Context(), account.SessionKey(buyer.Token)).Val()
+		if left < 29*time.Minute || left > 30*time.Minute {
 			t.Errorf("the login of %s has %s left", buyer.Token, left)
 		}
 	}
 	stack.AwaitStored()
-	testkit.Equal(t, "buyers", stack.Number(`SELECT COUNT(DISTINCT user_id) FROM tb_voucher_order WHERE user_id >= ?`, buyers[1].ID), 2)
+	testkit.Equal(t, "buyers",
+		stack.Number(`SELECT COUNT(DISTINCT user_id) FROM tb_voucher_order WHERE user_id >= ?`, buyers[1].ID), 2)
 }

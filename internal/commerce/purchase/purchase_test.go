@@ -69,7 +69,8 @@ func TestTenThousandBuyersGetExactlyTheHundredUnits(t *testing.T) {
 	stack.Audit(id)
 
 	winner := slices.IndexFunc(answers, func(a apptest.Answer) bool { return a.OrderID() != 0 })
-	testkit.Equal(t, "a winner's repeat", b.Buy(buyers[winner], id).Refused(fault.AlreadyBought).OrderID(), answers[winner].OrderID())
+	testkit.Equal(t, "a winner's repeat",
+		b.Buy(buyers[winner], id).Refused(fault.AlreadyBought).OrderID(), answers[winner].OrderID())
 }
 
 func TestOneBatchServesManySales(t *testing.T) {
@@ -92,7 +93,9 @@ func TestOneBatchServesManySales(t *testing.T) {
 		got := <-outcomes
 		id, stock, orders := got.id, got.stock, got.orders
 		testkit.Equal(t, "winners", len(orders), stock)
-		testkit.Eventually(t, "the orders are stored", func() bool { return slices.Equal(stack.LiveOrders(id), orders) })
+		testkit.Eventually(t, "the orders are stored", func() bool {
+			return slices.Equal(stack.LiveOrders(id), orders)
+		})
 		stack.Audit(id)
 	}
 	testkit.Equal(t, "streams in use", stack.Number(`SELECT COUNT(DISTINCT stream) FROM tb_seckill_voucher`), 3)
@@ -114,7 +117,8 @@ func TestRefusalsChangeNoStock(t *testing.T) {
 	api.Buy(buyer, 987654321).Refused(fault.NotFound)
 	api.Buy(buyer, -1).Refused(fault.NotFound)
 	for _, id := range []string{"abc", "1.5", "99999999999999999999"} {
-		testkit.Equal(t, id, api.Call(buyer, "POST /voucher-order/seckill/"+id, nil).Refused(fault.Invalid, "id").Status, http.StatusBadRequest)
+		refusal := api.Call(buyer, "POST /voucher-order/seckill/"+id, nil).Refused(fault.Invalid, "id")
+		testkit.Equal(t, id, refusal.Status, http.StatusBadRequest)
 	}
 	for _, who := range []apptest.Person{apptest.Nobody, {Token: "made-up"}, {Token: "Bearer "}} {
 		testkit.Equal(t, "status", api.Buy(who, early).Refused(fault.Unauthorized).Status, http.StatusUnauthorized)
@@ -143,10 +147,13 @@ func TestAnOrderIsVisibleToItsOwnerFromTheMomentOfPurchase(t *testing.T) {
 	testkit.Equal(t, "queued", stack.Audit(id).Queued, 10)
 
 	stack.StartWorker()
-	testkit.Eventually(t, "the order is stored", func() bool { return stateOf(a, buyers[0], orderID) == inventory.Unpaid })
+	testkit.Eventually(t, "the order is stored", func() bool {
+		return stateOf(a, buyers[0], orderID) == inventory.Unpaid
+	})
 	stack.AwaitStored()
 	testkit.Equal(t, "orders", stack.LiveOrders(id), apptest.Told(answers))
-	testkit.Equal(t, "my orders", len(apptest.Data[[]order.Order](a.Call(buyers[0], "GET /voucher-order/of/me", nil))), 1)
+	testkit.Equal(t, "my orders",
+		len(apptest.Data[[]order.Order](a.Call(buyers[0], "GET /voucher-order/of/me", nil))), 1)
 	a.Call(buyers[1], fmt.Sprintf("GET /voucher-order/%d", orderID), nil).Refused(fault.NotFound)
 }
 
@@ -181,7 +188,8 @@ func TestBuyersAreToldBusyPastTheBacklogLimit(t *testing.T) {
 	apptest.Crowd(id, buyers[:3], api)
 
 	busy := api.Buy(buyers[3], id).Refused(fault.Busy)
-	testkit.Equal(t, "status", []any{busy.Status, busy.Header.Get("Retry-After")}, []any{http.StatusServiceUnavailable, "1"})
+	testkit.Equal(t, "status",
+		[]any{busy.Status, busy.Header.Get("Retry-After")}, []any{http.StatusServiceUnavailable, "1"})
 	api.Buy(buyers[0], id).Refused(fault.AlreadyBought)
 	testkit.Equal(t, "stock", api.Watch(id).Stock, 7)
 
@@ -196,7 +204,9 @@ func TestOneBuyersAttemptsAreLimited(t *testing.T) {
 	id := stack.Sale(api, 0)
 	buyers := stack.Buyers(2)
 
-	testkit.Eventually(t, "the buyer is slowed down", func() bool { return api.Buy(buyers[0], id).Status == http.StatusTooManyRequests })
+	testkit.Eventually(t, "the buyer is slowed down", func() bool {
+		return api.Buy(buyers[0], id).Status == http.StatusTooManyRequests
+	})
 	api.Buy(buyers[1], id).Refused(fault.SoldOut)
 }
 
@@ -221,7 +231,9 @@ func TestAFinishedSaleReleasesItsKeysAndCanReopen(t *testing.T) {
 
 	api.Call(admin, route, apptest.Fields{"endTime": time.Now().Add(-30 * time.Second)}).OK()
 	stack.StartWorker()
-	testkit.Eventually(t, "the keys are released", func() bool { return len(stack.Redis.Keys(t.Context(), "{stream.orders}:sale*").Val()) == 0 })
+	testkit.Eventually(t, "the keys are released", func() bool {
+		return len(stack.Redis.Keys(t.Context(), "{stream.orders}:sale*").Val()) == 0
+	})
 	testkit.Equal(t, "the holder's order", api.Buy(buyers[0], id).Refused(fault.AlreadyBought).OrderID(), orderID)
 	api.Buy(buyers[1], id).Refused(fault.Ended)
 	testkit.Equal(t, "stock", api.Watch(id).Stock, 1)

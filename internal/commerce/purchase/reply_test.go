@@ -30,8 +30,10 @@ func TestEachResultOfTheScriptBecomesATruthfulAnswer(t *testing.T) {
 		"resent, and sold out":     {reply: reply{resent: true}, result: soldOut, code: fault.SoldOut},
 		"resent, and not loaded":   {reply: reply{resent: true}, result: notLoaded, code: fault.OutcomeUnknown},
 		"resent, and no login":     {reply: reply{resent: true}, result: noLogin, code: fault.OutcomeUnknown},
-		"unreplicated win":         {reply: reply{unreplicated: true}, result: won, code: fault.OutcomeUnknown, won: newOrder},
-		"unreplicated refusal":     {reply: reply{unreplicated: true}, result: soldOut, code: fault.SoldOut},
+		"unreplicated win": {
+			reply: reply{unreplicated: true}, result: won, code: fault.OutcomeUnknown, won: newOrder,
+		},
+		"unreplicated refusal": {reply: reply{unreplicated: true}, result: soldOut, code: fault.SoldOut},
 		"unreplicated holder": {
 			reply: reply{unreplicated: true}, result: holdsEarlier, code: fault.OutcomeUnknown, repeated: earlierOrder,
 		},

@@ -70,7 +70,9 @@ func TestStaffAreNotToldThatThereIsNoSuchOrderDuringARebuild(t *testing.T) {
 	// Nothing tells an id that was never given out from one whose entry was handed back long after its time.
 	api.AsStaff(admin, "mark-paid", orderID+1).Refused(fault.Busy)
 	stack.StartWorker()
-	testkit.Eventually(t, "the id is known to be unknown", func() bool { return api.AsStaff(admin, "mark-paid", orderID+1).Code == fault.NotFound })
+	testkit.Eventually(t, "the id is known to be unknown", func() bool {
+		return api.AsStaff(admin, "mark-paid", orderID+1).Code == fault.NotFound
+	})
 	api.AsStaff(admin, "mark-paid", orderID).OK()
 }
 
@@ -80,5 +82,7 @@ func TestAnInstanceConfirmsAgainIfItsRowSaysItHasNot(t *testing.T) {
 	stack := apptest.New(t)
 	stack.StartAPI()
 	stack.Exec(`UPDATE tb_api_instance SET epoch = 0`)
-	testkit.Eventually(t, "the instance has confirmed", func() bool { return stack.Number(`SELECT MIN(epoch) FROM tb_api_instance`) > 0 })
+	testkit.Eventually(t, "the instance has confirmed", func() bool {
+		return stack.Number(`SELECT MIN(epoch) FROM tb_api_instance`) > 0
+	})
 }

@@ -61,7 +61,8 @@ func TestNoOrderIsLostOrResoldWhenRedisForgetsWithTheWorkersStopped(t *testing.T
 
 			forget(t, stack, id)
 			stack.LogIn(buyers...)
-			if answer := b.Call(buyers[20], fmt.Sprintf("GET /voucher-order/%d", queued[0].OrderID()), nil); answer.Code == fault.NotFound && name != "buyers deleted" {
+			answer := b.Call(buyers[20], fmt.Sprintf("GET /voucher-order/%d", queued[0].OrderID()), nil)
+			if answer.Code == fault.NotFound && name != "buyers deleted" {
 				t.Errorf("an acknowledged order was denied: %s", answer.Body)
 			}
 			stack.StartWorker()
@@ -117,14 +118,19 @@ func TestAnEntryOfAnEarlierEpochCannotTakeAResoldUnit(t *testing.T) {
 	id, buyers := stack.Sale(api, 1), stack.Buyers(2)
 	stack.Redis.FlushAll(t.Context())
 	stack.LogIn(buyers...)
-	testkit.Eventually(t, "the sale is rebuilt", func() bool { return stack.Number(`SELECT epoch FROM tb_seckill_voucher`) > 1 })
+	testkit.Eventually(t, "the sale is rebuilt", func() bool {
+		return stack.Number(`SELECT epoch FROM tb_seckill_voucher`) > 1
+	})
 
 	// As a worker would store it that read the entry before the wipe and woke only now.
-	stack.Redis.XAdd(t.Context(), &redis.XAddArgs{Stream: inventory.FirstStream, Values: []any{"id", 77, "userId", buyers[0].ID, "voucherId", id, "epoch", 1}})
+	stack.Redis.XAdd(t.Context(), &redis.XAddArgs{
+		Stream: inventory.FirstStream, Values: []any{"id", 77, "userId", buyers[0].ID, "voucherId", id, "epoch", 1},
+	})
 	stack.AwaitStored()
 
 	late := api.Order(buyers[0], 77)
-	testkit.Equal(t, "the late order", []any{late.State, late.Reason}, []any{inventory.Refused, "arrived_after_rebuild"})
+	testkit.Equal(t, "the late order",
+		[]any{late.State, late.Reason}, []any{inventory.Refused, "arrived_after_rebuild"})
 	api.AwaitState(buyers[1], api.Win(buyers[1], id), inventory.Unpaid)
 }
 
@@ -133,8 +139,10 @@ func TestASaleCutOffBetweenTheStoresHealsItself(t *testing.T) {
 	stack := apptest.New(t)
 	api := stack.StartAPI()
 	id := ident.Voucher(stack.Exec(
-		`INSERT INTO tb_voucher (shop_id, title, pay_value, actual_value, type) VALUES (?, 'x', 1, 2, 1)`, stack.Shop()))
-	stack.Exec(`INSERT INTO tb_seckill_voucher (voucher_id, stock, total, begin_time, end_time) VALUES (?, 1, 1, NOW(), ?)`, id, time.Now().Add(time.Hour))
+		`INSERT INTO tb_voucher (shop_id, title, pay_value, actual_value, type) VALUES (?, 'x', 1, 2, 1)`,
+		stack.Shop()))
+	stack.Exec(`INSERT INTO tb_seckill_voucher (voucher_id, stock, total, begin_time, end_time)
+		VALUES (?, 1, 1, NOW(), ?)`, id, time.Now().Add(time.Hour))
 	buyers := stack.Buyers(2)
 	testkit.Eventually(t, "the sale sells", func() bool { return api.Buy(buyers[0], id).OrderID() != 0 })
 	api.Buy(buyers[1], id).Refused(fault.SoldOut)
@@ -146,8 +154,11 @@ func TestASaleCutOffBetweenTheStoresHealsItself(t *testing.T) {
 	// A removal that reached Redis alone is undone.
 	version := stack.Number(`SELECT version FROM tb_seckill_voucher`)
 	stack.Redis.HSet(t.Context(), saleKey(id, ""), "stock", 1, "total", 2, "version", version+1)
-	testkit.Eventually(t, "the units are back", func() bool { return stack.Redis.HGet(t.Context(), saleKey(id, ""), "stock").Val() == "5" })
-	api.Call(stack.Person(account.Admin), fmt.Sprintf("PUT /voucher/seckill/%d", id), apptest.Fields{"addStock": -5}).OK()
+	testkit.Eventually(t, "the units are back", func() bool {
+		return stack.Redis.HGet(t.Context(), saleKey(id, ""), "stock").Val() == "5"
+	})
+	api.Call(stack.Person(account.Admin), fmt.Sprintf("PUT /voucher/seckill/%d", id),
+		apptest.Fields{"addStock": -5}).OK()
 	testkit.Equal(t, "units", stack.Audit(id).Total, 1)
 }
 

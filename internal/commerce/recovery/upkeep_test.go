@@ -22,13 +22,15 @@ func TestEachSaleGetsTheTaskThatItNeeds(t *testing.T) {
 		"to reload, still selling": {
 			func(s *sale.Sale, st *status) { s.Phase, st.LastPosition = inventory.Loading, 1 }, loadTask,
 		},
-		"edited in MySQL alone":         {func(s *sale.Sale, _ *status) { s.Version += 2 }, syncSettingsTask},
-		"edited in Redis alone":         {func(_ *sale.Sale, st *status) { st.Version++ }, syncSettingsTask},
-		"only just ended":               {func(s *sale.Sale, _ *status) { s.End = now.Add(-time.Second) }, noTask},
-		"ended a while ago":             {func(s *sale.Sale, _ *status) { s.End = now.Add(-time.Minute) }, finishTask},
-		"withdrawn":                     {func(s *sale.Sale, _ *status) { s.Withdrawn = true }, finishTask},
-		"withdrawn, with orders queued": {func(s *sale.Sale, st *status) { s.Withdrawn, st.LastPosition = true, 1 }, noTask},
-		"an offer has run out":          {func(_ *sale.Sale, st *status) { st.OverdueOffers = 1 }, lapseOffersTask},
+		"edited in MySQL alone": {func(s *sale.Sale, _ *status) { s.Version += 2 }, syncSettingsTask},
+		"edited in Redis alone": {func(_ *sale.Sale, st *status) { st.Version++ }, syncSettingsTask},
+		"only just ended":       {func(s *sale.Sale, _ *status) { s.End = now.Add(-time.Second) }, noTask},
+		"ended a while ago":     {func(s *sale.Sale, _ *status) { s.End = now.Add(-time.Minute) }, finishTask},
+		"withdrawn":             {func(s *sale.Sale, _ *status) { s.Withdrawn = true }, finishTask},
+		"withdrawn, with orders queued": {func(s *sale.Sale, st *status) {
+			s.Withdrawn, st.LastPosition = true, 1
+		}, noTask},
+		"an offer has run out": {func(_ *sale.Sale, st *status) { st.OverdueOffers = 1 }, lapseOffersTask},
 	} {
 		s := sale.Sale{SaleRow: inventory.SaleRow{Phase: inventory.Open, Epoch: 1, Version: 1, End: now.Add(time.Hour)}}
 		st := status{Ledger: inventory.Ledger{Now: now, Intact: true, Epoch: 1}, Loaded: true, Version: 1}

@@ -41,8 +41,11 @@ func newOffice(t *testing.T) office {
 	t.Parallel()
 	stack := apptest.New(t)
 	o := office{Stack: stack, api: stack.StartAPI(apptest.Dev), shop: stack.Shop(), otherShop: stack.Shop()}
-	o.admin, o.merchant, o.buyer = stack.Person(account.Admin), stack.Person(account.Merchant, o.shop), stack.Person(account.Shopper)
-	o.mine, o.theirs = stack.Sale(o.api, 5, apptest.Fields{"shopId": o.shop}), stack.Sale(o.api, 5, apptest.Fields{"shopId": o.otherShop})
+	o.admin = stack.Person(account.Admin)
+	o.merchant = stack.Person(account.Merchant, o.shop)
+	o.buyer = stack.Person(account.Shopper)
+	o.mine = stack.Sale(o.api, 5, apptest.Fields{"shopId": o.shop})
+	o.theirs = stack.Sale(o.api, 5, apptest.Fields{"shopId": o.otherShop})
 	return o
 }
 
@@ -51,7 +54,8 @@ func (o office) fill(voucherID ident.Voucher, first ident.Order, count int) (ids
 	rows := make([]string, count)
 	for i := range rows {
 		id := first + ident.Order(i)
-		ids, rows[i] = append(ids, id), fmt.Sprintf("(%d,%d,%d,%d)", id, id, voucherID, map[bool]int{false: 1, true: 2}[i%3 == 0])
+		ids = append(ids, id)
+		rows[i] = fmt.Sprintf("(%d,%d,%d,%d)", id, id, voucherID, map[bool]int{false: 1, true: 2}[i%3 == 0])
 	}
 	o.Exec(`INSERT INTO tb_voucher_order (id, user_id, voucher_id, status) VALUES ` + strings.Join(rows, ","))
 	return ids
@@ -60,7 +64,8 @@ func (o office) fill(voucherID ident.Voucher, first ident.Order, count int) (ids
 // searchAll reads every page, and returns the ids oldest first.
 func (o office) searchAll(who apptest.Person, query string) (ids []ident.Order) {
 	for before := ident.Order(0); ; before = ids[0] {
-		page := apptest.Data[[]order.Record](o.api.Call(who, fmt.Sprintf("GET /admin/orders?%s&before=%d", query, before), nil))
+		page := apptest.Data[[]order.Record](
+			o.api.Call(who, fmt.Sprintf("GET /admin/orders?%s&before=%d", query, before), nil))
 		for _, found := range page {
 			ids = slices.Insert(ids, 0, found.ID)
 		}
@@ -75,7 +80,8 @@ func (o office) export(t *testing.T, who apptest.Person, query string, headers .
 	answer := o.api.Call(who, "GET /admin/orders/export?"+query, nil, headers...)
 	text, marked := strings.CutPrefix(answer.Body, "\uFEFF")
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-	if err != nil || !marked || !strings.HasSuffix(text, "\r\n") || !strings.HasPrefix(answer.Header.Get("Content-Type"), "text/csv") {
+	if err != nil || !marked || !strings.HasSuffix(text, "\r\n") ||
+		!strings.HasPrefix(answer.Header.Get("Content-Type"), "text/csv") {
 		t.Fatalf("not a file for Excel (%v): %.200q", err, answer.Body)
 	}
 	return rows
@@ -93,7 +99,10 @@ func TestSearchAndExportAgreeThroughEitherKey(t *testing.T) {
 		t.Run(strconv.Itoa(few), func(t *testing.T) {
 			o := newOffice(t)
 			o.api.Reports.SetFew(few)
-			early, between, late, last := o.fill(o.mine, 100, 45), o.fill(o.theirs, 200, 70), o.fill(o.mine, 300, 9), o.fill(o.theirs, 400, 50)
+			early := o.fill(o.mine, 100, 45)
+			between := o.fill(o.theirs, 200, 70)
+			late := o.fill(o.mine, 300, 9)
+			last := o.fill(o.theirs, 400, 50)
 			mine := slices.Concat(early, late)
 			for query, ids := range map[string][]ident.Order{
 				"": mine, fmt.Sprint("voucherId=", o.mine): mine, fmt.Sprint("shopId=", o.shop): mine,
@@ -106,10 +115,12 @@ func TestSearchAndExportAgreeThroughEitherKey(t *testing.T) {
 				}
 				want(t, "export "+query, exported, ids)
 			}
-			want(t, "paid", o.searchAll(o.merchant, "state=+Paid"), slices.DeleteFunc(slices.Clone(mine), func(id ident.Order) bool { return id%100%3 != 0 }))
+			want(t, "paid", o.searchAll(o.merchant, "state=+Paid"),
+				slices.DeleteFunc(slices.Clone(mine), func(id ident.Order) bool { return id%100%3 != 0 }))
 			want(t, "everything", o.searchAll(o.admin, ""), slices.Concat(early, between, late, last))
 			want(t, "everything exported", len(o.export(t, o.admin, "")), 1+45+70+9+50)
-			want(t, "a voucher of another shop", o.searchAll(o.admin, fmt.Sprintf("shopId=%d&voucherId=%d", o.shop, o.theirs)), nil)
+			want(t, "a voucher of another shop",
+				o.searchAll(o.admin, fmt.Sprintf("shopId=%d&voucherId=%d", o.shop, o.theirs)), nil)
 			want(t, "a merchant without a shop", o.searchAll(o.Person(account.Merchant), ""), nil)
 		})
 	}
@@ -131,7 +142,9 @@ func TestQueuedOrdersAreFoundByIDAndPhone(t *testing.T) {
 	for _, found := range apptest.Data[[]order.Record](o.api.Call(o.admin, "GET /admin/orders?"+phone, nil)) {
 		want(t, "phone", found.Phone, account.MaskPhone(o.buyer.Phone))
 	}
-	for query, field := range map[string]string{"id=1.2e17": "id", "phone=138": "phone", "state=lost": "state", "state=queued": "state"} {
+	for query, field := range map[string]string{
+		"id=1.2e17": "id", "phone=138": "phone", "state=lost": "state", "state=queued": "state",
+	} {
 		o.api.Call(o.merchant, "GET /admin/orders?"+query, nil).Refused(fault.Invalid, field)
 	}
 }
@@ -148,19 +161,26 @@ func TestTheTimelineSaysWhoDidWhatAndWhy(t *testing.T) {
 	o.api.Call(o.buyer, fmt.Sprintf("POST /voucher/seckill/%d/waiting", soldOut), nil).OK()
 
 	read := func(who apptest.Person, query string, voucherID ident.Voucher) (lines []string) {
-		for _, h := range apptest.Data[[]report.TimelineEvent](o.api.Call(who, "GET /admin/orders/timeline?"+query, nil)) {
+		for _, h := range apptest.Data[[]report.TimelineEvent](
+			o.api.Call(who, "GET /admin/orders/timeline?"+query, nil)) {
 			if h.VoucherID == voucherID {
-				lines = append(lines, strings.TrimSpace(fmt.Sprint(h.Event, " ", h.Actor, " ", h.ActorName != "", " ", h.Reason)))
+				lines = append(lines,
+					strings.TrimSpace(fmt.Sprint(h.Event, " ", h.Actor, " ", h.ActorName != "", " ", h.Reason)))
 			}
 		}
 		return lines
 	}
 	phone := "phone=" + o.buyer.Phone
 	want(t, "refunded", read(o.merchant, phone, o.mine),
-		[]string{"refunded provider false", "refund_started staff true 店里停电", "paid provider false demo", "placed buyer false"})
+		[]string{
+			"refunded provider false", "refund_started staff true 店里停电",
+			"paid provider false demo", "placed buyer false",
+		})
 	want(t, "waiting", read(o.merchant, phone, soldOut), []string{"waiting buyer false"})
 	want(t, "another shop's", read(o.merchant, phone, o.theirs), nil)
-	want(t, "queued", read(o.admin, fmt.Sprint("userId=", o.buyer.ID), o.theirs), []string{"queued system false", "placed buyer false"})
+	want(t, "queued", read(o.admin, fmt.Sprint("userId=", o.buyer.ID), o.theirs), []string{
+		"queued system false", "placed buyer false",
+	})
 	o.api.Call(o.admin, "GET /admin/orders/timeline", nil).Refused(fault.Invalid, "userId")
 }
 
@@ -176,9 +196,15 @@ func TestDailyFigures(t *testing.T) {
 	}
 	before := report.Day{Date: midnight.Add(-time.Hour).Format(time.DateOnly), Orders: 3, Paid: 1, Revenue: 8000}
 	date := midnight.Format(time.DateOnly)
-	want(t, "the merchant's", read(o.merchant, ""), []report.Day{before, {Date: date, Orders: 4, Paid: 2, Revenue: 16000}})
-	want(t, "everything", read(o.admin, "days=90"), []report.Day{before, {Date: date, Orders: 6, Paid: 3, Revenue: 24000}})
-	want(t, "one shop", read(o.admin, fmt.Sprint("shopId=", o.otherShop)), []report.Day{{Date: date, Orders: 2, Paid: 1, Revenue: 8000}})
+	want(t, "the merchant's", read(o.merchant, ""), []report.Day{
+		before, {Date: date, Orders: 4, Paid: 2, Revenue: 16000},
+	})
+	want(t, "everything", read(o.admin, "days=90"), []report.Day{
+		before, {Date: date, Orders: 6, Paid: 3, Revenue: 24000},
+	})
+	want(t, "one shop", read(o.admin, fmt.Sprint("shopId=", o.otherShop)), []report.Day{
+		{Date: date, Orders: 2, Paid: 1, Revenue: 8000},
+	})
 	o.api.Call(o.admin, "GET /admin/orders/daily?days=91", nil).Refused(fault.Invalid, "days")
 }
 
@@ -193,8 +219,10 @@ func TestTheExportOpensRightInExcel(t *testing.T) {
 	rows := o.export(t, o.merchant, fmt.Sprint("voucherId=", o.mine), "Accept-Language", "zh-CN")
 	want(t, "heading", rows[0][0], "订单号")
 	want(t, "rows", rows[1:], [][]string{{
-		fmt.Sprint(id, "\t"), "已支付", "", fmt.Sprint(o.mine), `'=HYPERLINK("x","套餐"),1`, "' ＋小馆", "80.05", fmt.Sprint(o.buyer.ID), "'\t@阿青",
-		account.MaskPhone(o.buyer.Phone), paid.CreateTime.Local().Format(time.DateTime), paid.PayTime.Local().Format(time.DateTime), "", "",
+		fmt.Sprint(id, "\t"), "已支付", "", fmt.Sprint(o.mine),
+		`'=HYPERLINK("x","套餐"),1`, "' ＋小馆", "80.05", fmt.Sprint(o.buyer.ID), "'\t@阿青",
+		account.MaskPhone(o.buyer.Phone), paid.CreateTime.Local().Format(time.DateTime),
+		paid.PayTime.Local().Format(time.DateTime), "", "",
 	}})
 	o.api.Call(o.merchant, "GET /admin/orders/export?voucherId=999", nil).Refused(fault.NotFound)
 }
@@ -207,7 +235,8 @@ func TestAnExportIsWholeOrVisiblyBroken(t *testing.T) {
 	var waiting []*report.Export
 	for len(waiting) < 4 {
 		testkit.Eventually(t, "the last export has ended", func() bool {
-			file, err := o.api.Reports.Export(t.Context(), account.Staff{Role: account.Admin}, report.Scope{VoucherID: o.theirs}, true)
+			file, err := o.api.Reports.Export(t.Context(),
+				account.Staff{Role: account.Admin}, report.Scope{VoucherID: o.theirs}, true)
 			if err == nil {
 				waiting = append(waiting, file)
 			}
@@ -227,7 +256,8 @@ func TestAnExportIsWholeOrVisiblyBroken(t *testing.T) {
 	response, err := o.api.HTTP.Do(request)
 	apptest.Must(t, err)
 	defer response.Body.Close()
-	if text, err := io.ReadAll(response.Body); !errors.Is(err, io.ErrUnexpectedEOF) || !strings.Contains(string(text), "file is incomplete") {
+	if text, err := io.ReadAll(response.Body); !errors.Is(err, io.ErrUnexpectedEOF) ||
+		!strings.Contains(string(text), "file is incomplete") {
 		t.Fatalf("the download ended with %v after %q", err, text[max(0, len(text)-100):])
 	}
 	testkit.Eventually(t, "the failure is in the staff log", func() bool {

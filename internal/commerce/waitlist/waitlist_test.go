@@ -57,7 +57,9 @@ func TestReturnedUnitsAreOfferedInOrderOfJoining(t *testing.T) {
 	testkit.Equal(t, "after joining", list.places(queue...), "waiting1 waiting2 waiting3 ")
 
 	api.AsBuyer(holder, "cancel", orderID).OK()
-	testkit.Eventually(t, "the first is offered the unit", func() bool { return list.places(queue...) == "offered0 waiting1 waiting2 " })
+	testkit.Eventually(t, "the first is offered the unit", func() bool {
+		return list.places(queue...) == "offered0 waiting1 waiting2 "
+	})
 	api.Buy(stranger, list.id).Refused(fault.SoldOut)
 	api.Buy(queue[1], list.id).Refused(fault.SoldOut)
 	testkit.Equal(t, "offered", stack.Audit(list.id).Offered, 1)
@@ -65,13 +67,18 @@ func TestReturnedUnitsAreOfferedInOrderOfJoining(t *testing.T) {
 	list.call("DELETE", queue[0]).OK()
 	stack.Redis.FlushAll(t.Context())
 	stack.LogIn(people...)
-	testkit.Eventually(t, "the list is rebuilt", func() bool { return list.places(queue...) == "none0 offered0 waiting1 " })
+	testkit.Eventually(t, "the list is rebuilt", func() bool {
+		return list.places(queue...) == "none0 offered0 waiting1 "
+	})
 
 	api.Win(queue[1], list.id)
 	stack.AwaitStored()
 	testkit.Equal(t, "people on record", stack.Number(`SELECT COUNT(*) FROM tb_waiting`), 1)
-	api.Call(stack.Person(account.Admin), fmt.Sprintf("PUT /voucher/seckill/%d", list.id), apptest.Fields{"addStock": 2}).OK()
-	testkit.Equal(t, "after a restock", []any{list.places(queue...), api.Watch(list.id).Stock}, []any{"none0 none0 offered0 ", int64(1)})
+	api.Call(stack.Person(account.Admin), fmt.Sprintf("PUT /voucher/seckill/%d", list.id),
+		apptest.Fields{"addStock": 2}).OK()
+	testkit.Equal(t, "after a restock", []any{
+		list.places(queue...), api.Watch(list.id).Stock,
+	}, []any{"none0 none0 offered0 ", int64(1)})
 	stack.Audit(list.id)
 }
 
@@ -95,8 +102,11 @@ func TestAnOfferThatLapsesGoesToTheNextAndThenOnSale(t *testing.T) {
 	testkit.Equal(t, "after the restock", list.places(first, second), "offered0 waiting1 ")
 
 	runOut(first)
-	testkit.Eventually(t, "the second has the offer", func() bool { return list.places(first, second) == "none0 offered0 " })
-	if left := time.Until(apptest.Data[waitlist.Place](list.call("GET", second)).OfferUntil.Time); left < 50*time.Minute {
+	testkit.Eventually(t, "the second has the offer", func() bool {
+		return list.places(first, second) == "none0 offered0 "
+	})
+	left := time.Until(apptest.Data[waitlist.Place](list.call("GET", second)).OfferUntil.Time)
+	if left < 50*time.Minute {
 		t.Errorf("the second offer has %s left, not an hour of its own", left)
 	}
 	api.Buy(first, list.id).Refused(fault.SoldOut)
@@ -117,7 +127,8 @@ func TestOffersLapseByTheClockUntilNobodyWaits(t *testing.T) {
 	list.call("POST", people[0]).OK()
 	list.call("POST", people[1]).OK()
 
-	api.Call(stack.Person(account.Admin), fmt.Sprintf("PUT /voucher/seckill/%d", list.id), apptest.Fields{"addStock": 1}).OK()
+	api.Call(stack.Person(account.Admin), fmt.Sprintf("PUT /voucher/seckill/%d", list.id),
+		apptest.Fields{"addStock": 1}).OK()
 
 	testkit.Eventually(t, "the unit is on open sale", func() bool { return api.Watch(list.id).Stock == 1 })
 	testkit.Equal(t, "the list", list.places(people[:2]...), "none0 none0 ")

@@ -51,7 +51,8 @@ func TestEachDisagreementIsNamedAndRepaired(t *testing.T) {
 			}))
 			testkit.Equal(t, "repaired", report.Repaired, []ident.Voucher{id})
 			testkit.Equal(t, "problems", report.Sales[1].Problems, []audit.Problem{})
-			testkit.Equal(t, "the order's rows", stack.Number(`SELECT COUNT(*) FROM tb_voucher_order WHERE id = ?`, orderID), 1)
+			testkit.Equal(t, "the order's rows",
+				stack.Number(`SELECT COUNT(*) FROM tb_voucher_order WHERE id = ?`, orderID), 1)
 		})
 	}
 }

@@ -83,10 +83,12 @@ func TestEveryAnswerIsCountedOnce(t *testing.T) {
 
 	lines := []string{
 		`snapup_backlog_orders{stream="stream.orders"} 4`,
-		`snapup_live_workers{stream="stream.orders"} 0`, `snapup_closed_sales 1`, fmt.Sprintf(`snapup_sale_stock{voucher="%d"} 99`, large),
+		`snapup_live_workers{stream="stream.orders"} 0`, `snapup_closed_sales 1`,
+		fmt.Sprintf(`snapup_sale_stock{voucher="%d"} 99`, large),
 	}
 	for outcome := range purchase.OutcomeCount {
-		lines = append(lines, fmt.Sprintf(`snapup_purchases_total{outcome="%s"} %d`, outcome, told[fault.Code(outcome.String())]))
+		lines = append(lines,
+			fmt.Sprintf(`snapup_purchases_total{outcome="%s"} %d`, outcome, told[fault.Code(outcome.String())]))
 	}
 	if scrape := ofAPI.await(lines...); strings.Contains(scrape, `"987654"`) {
 		t.Error("a made-up voucher id has a series")
@@ -95,9 +97,11 @@ func TestEveryAnswerIsCountedOnce(t *testing.T) {
 	stack.StartWorker(func(s *workerapp.Settings) { s.Metrics = ofWorker.Settings })
 	ofAPI.await(`snapup_backlog_orders{stream="stream.orders"} 0`, `snapup_closed_sales 0`,
 		`snapup_live_workers{stream="stream.orders"} 1`, `snapup_remembered_orders{stream="stream.orders"} 0`)
-	ofWorker.await(`snapup_worker_entries_total{result="stored"} 4`, `snapup_oldest_unstored_age_seconds{stream="stream.orders"} 0`)
+	ofWorker.await(`snapup_worker_entries_total{result="stored"} 4`,
+		`snapup_oldest_unstored_age_seconds{stream="stream.orders"} 0`)
 
-	if ofWorker.get("/debug/pprof/profile?seconds=1").Status != http.StatusOK || ofAPI.get("/debug/pprof/cmdline").Status != http.StatusNotFound {
+	if ofWorker.get("/debug/pprof/profile?seconds=1").Status != http.StatusOK ||
+		ofAPI.get("/debug/pprof/cmdline").Status != http.StatusNotFound {
 		t.Error("want profiles served, and the command line not")
 	}
 }
@@ -113,7 +117,8 @@ func TestAScrapeTellsWhichStoreIsAtFault(t *testing.T) {
 
 	apptest.Must(t, stack.Redis.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err())
 	mysqlServer.Kill()
-	ofAPI.await("snapup_mysql_up 0", "snapup_redis_up 1", "snapup_redis_settings_safe 0", `snapup_backlog_orders{stream="stream.orders.1"} 0`)
+	ofAPI.await("snapup_mysql_up 0", "snapup_redis_up 1", "snapup_redis_settings_safe 0",
+		`snapup_backlog_orders{stream="stream.orders.1"} 0`)
 
 	redisServer.Kill()
 	if scrape := ofAPI.await("snapup_redis_up 0"); strings.Contains(scrape, "snapup_backlog_orders") {
@@ -127,7 +132,8 @@ func TestATakenAddressIsNamed(t *testing.T) {
 	stack.StartAPI(func(s *apiapp.Settings) { s.Metrics = taken.Settings })
 	settings := config.Defaults[workerapp.Settings]()
 	settings.Stores, settings.Metrics = stack.Settings, taken.Settings
-	if err := workerapp.Run(t.Context(), settings, stack.Log()); err == nil || !strings.Contains(err.Error(), "--metrics-listen") {
+	err := workerapp.Run(t.Context(), settings, stack.Log())
+	if err == nil || !strings.Contains(err.Error(), "--metrics-listen") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -136,7 +142,8 @@ func TestCountingAllocatesNothing(t *testing.T) {
 	stack := apptest.New(t)
 	charts := monitor.NewCharts(nil, nil, nil, stack.Redis)
 	defer charts.Close()
-	observer := apimetrics.ObservePurchases(metrics.New("api", &ingest.Pipeline{DB: stack.DB, Redis: stack.Redis}), charts)
+	observer := apimetrics.ObservePurchases(metrics.New("api", &ingest.Pipeline{DB: stack.DB, Redis: stack.Redis}),
+		charts)
 	allocations := testing.AllocsPerRun(1000, func() {
 		observer.Batched(3, time.Millisecond)
 		observer.Answered(123456, purchase.Answers{purchase.Won: 2, purchase.SoldOut: 1})

@@ -26,7 +26,9 @@ func liveRoute(voucherID ident.Voucher) string {
 
 func sum(chart monitor.Chart) (all monitor.Outcomes) {
 	for _, p := range chart.Points {
-		all.Won, all.SoldOut, all.Busy = all.Won+p.Outcomes.Won, all.SoldOut+p.Outcomes.SoldOut, all.Busy+p.Outcomes.Busy
+		all.Won += p.Outcomes.Won
+		all.SoldOut += p.Outcomes.SoldOut
+		all.Busy += p.Outcomes.Busy
 		all.AlreadyBought, all.Other = all.AlreadyBought+p.Outcomes.AlreadyBought, all.Other+p.Outcomes.Other
 	}
 	return all
@@ -55,9 +57,11 @@ func TestTheLiveViewSumsAllInstances(t *testing.T) {
 	await("every answer and the backlog show", func(last monitor.Point) bool {
 		all := sum(chart)
 		all.Busy = 0 // a loaded machine may add some
-		return all == monitor.Outcomes{Won: 30, SoldOut: 20, AlreadyBought: 1} && last.Backlog == 30 && last.DelayMs > 0 && last.Stock == 0
+		return all == monitor.Outcomes{Won: 30, SoldOut: 20, AlreadyBought: 1} &&
+			last.Backlog == 30 && last.DelayMs > 0 && last.Stock == 0
 	})
-	if first := chart.Points[0]; len(chart.Points) != 120 || chart.Points[119].Time != first.Time+119 || first.Stock == 0 {
+	first := chart.Points[0]
+	if len(chart.Points) != 120 || chart.Points[119].Time != first.Time+119 || first.Stock == 0 {
 		t.Errorf("want 120 seconds that begin in stock, got %d from %+v", len(chart.Points), first)
 	}
 	if got := sum(apptest.Data[monitor.Chart](other.Call(admin, liveRoute(later), nil))); got.Won+got.SoldOut != 0 {
@@ -66,7 +70,9 @@ func TestTheLiveViewSumsAllInstances(t *testing.T) {
 
 	stack.StartWorker()
 	one.Call(admin, fmt.Sprint("PUT /voucher/seckill/", voucherID), apptest.Fields{"addStock": 7}).OK()
-	await("the drained stream and the new stock show", func(last monitor.Point) bool { return last.Backlog == 0 && last.Stock == 7 })
+	await("the drained stream and the new stock show", func(last monitor.Point) bool {
+		return last.Backlog == 0 && last.Stock == 7
+	})
 
 	for _, key := range stack.Redis.Keys(t.Context(), "live:*").Val() {
 		if strings.Contains(key, ":987654:") || stack.Redis.TTL(t.Context(), key).Val() <= 0 {
@@ -89,7 +95,8 @@ func TestWatchersShareOneReading(t *testing.T) {
 	// At most two readings a second, of two series over four minutes.
 	allowed := 8 * (2 + int(2*time.Since(began).Seconds()))
 	var calls int
-	_, err := fmt.Sscanf(stack.RedisServer.Client().InfoMap(t.Context(), "commandstats").Item("Commandstats", "cmdstat_hgetall"), "calls=%d", &calls)
+	stats := stack.RedisServer.Client().InfoMap(t.Context(), "commandstats")
+	_, err := fmt.Sscanf(stats.Item("Commandstats", "cmdstat_hgetall"), "calls=%d", &calls)
 	if err != nil || calls > allowed {
 		t.Errorf("200 views cost %d reads (%v), want at most %d", calls, err, allowed)
 	}
@@ -104,18 +111,25 @@ func TestThePipelineShowsWhatIsStuckAndReplaysIt(t *testing.T) {
 		return apptest.Data[ingest.PipelineState](api.Call(admin, "GET /admin/pipeline", nil))
 	}
 	replay := func(what string, dryRun bool) ingest.Replay {
-		return apptest.Data[ingest.Replay](api.Call(admin, "POST /admin/pipeline/replay", apptest.Fields{"what": what, "dryRun": dryRun}))
+		return apptest.Data[ingest.Replay](
+			api.Call(admin, "POST /admin/pipeline/replay", apptest.Fields{"what": what, "dryRun": dryRun}))
 	}
 
 	apptest.Crowd(voucherID, stack.Buyers(3), api)
-	apptest.Must(t, stack.Redis.XAdd(ctx, &redis.XAddArgs{Stream: inventory.FirstStream, Values: []any{"id", "x", "userId", 5, "voucherId", voucherID}}).Err())
-	testkit.Eventually(t, "unread orders have an age", func() bool { s := state().Streams[0]; return s.Backlog == 4 && s.OldestAgeMs > 0 })
+	apptest.Must(t, stack.Redis.XAdd(ctx, &redis.XAddArgs{
+		Stream: inventory.FirstStream, Values: []any{"id", "x", "userId", 5, "voucherId", voucherID},
+	}).Err())
+	testkit.Eventually(t, "unread orders have an age", func() bool {
+		s := state().Streams[0]
+		return s.Backlog == 4 && s.OldestAgeMs > 0
+	})
 
 	_ = stack.Redis.XGroupCreate(ctx, inventory.FirstStream, ingest.Group, "0").Err() // it may exist
 	apptest.Must(t, stack.Redis.XReadGroup(ctx, &redis.XReadGroupArgs{
 		Group: ingest.Group, Consumer: "stuck", Streams: []string{inventory.FirstStream, ">"}, Block: -1,
 	}).Err())
-	if s := state().Streams[0]; s.Pending != 4 || s.OldestAgeMs == 0 || len(s.Workers) != 1 || s.Workers[0].Name != "stuck" || s.Workers[0].Pending != 4 {
+	if s := state().Streams[0]; s.Pending != 4 || s.OldestAgeMs == 0 ||
+		len(s.Workers) != 1 || s.Workers[0].Name != "stuck" || s.Workers[0].Pending != 4 {
 		t.Fatalf("with a stuck worker: %+v", s)
 	}
 
@@ -126,7 +140,8 @@ func TestThePipelineShowsWhatIsStuckAndReplaysIt(t *testing.T) {
 		t.Fatalf("the replay: %+v", got)
 	}
 	after := state()
-	if s := after.Streams[0]; s.Backlog+s.Pending+s.OldestAgeMs != 0 || after.DeadCount != 1 || after.Dead[0].OrderID != "x" || after.Dead[0].Reason == "" {
+	if s := after.Streams[0]; s.Backlog+s.Pending+s.OldestAgeMs != 0 ||
+		after.DeadCount != 1 || after.Dead[0].OrderID != "x" || after.Dead[0].Reason == "" {
 		t.Fatalf("after the replay: %+v", after)
 	}
 	if got := replay("dead", false); got.Found != 1 || got.Remaining != 1 {
@@ -143,7 +158,9 @@ func TestReadinessFollowsRedisSettings(t *testing.T) {
 	ready := func() apptest.Answer { return api.Call(apptest.Nobody, "GET /readyz", nil) }
 	ready().OK()
 	apptest.Must(t, stack.Redis.ConfigSet(t.Context(), "appendfsync", "everysec").Err())
-	testkit.Eventually(t, "the API is not ready", func() bool { return strings.Contains(ready().ErrorMsg, "snapup doctor") })
+	testkit.Eventually(t, "the API is not ready", func() bool {
+		return strings.Contains(ready().ErrorMsg, "snapup doctor")
+	})
 	apptest.Must(t, stack.Redis.ConfigSet(t.Context(), "appendfsync", "always").Err())
 	testkit.Eventually(t, "the API is ready again", func() bool { return ready().Success })
 }

@@ -32,7 +32,9 @@ func (s *site) awaitReplicated(master *localstack.Redis) {
 
 func TestFailoverDuringASale(t *testing.T) {
 	const units = 300
-	for name, fail := range map[string]func(*localstack.Process){"killed": (*localstack.Process).Kill, "frozen": (*localstack.Process).Freeze} {
+	for name, fail := range map[string]func(*localstack.Process){
+		"killed": (*localstack.Process).Kill, "frozen": (*localstack.Process).Freeze,
+	} {
 		t.Run(name, func(t *testing.T) {
 			onBoth(t, func(t *testing.T, s *site) {
 				s.open(1, units)
@@ -84,7 +86,9 @@ func TestFailoverToAStaleReplica(t *testing.T) {
 		s.awaitReplicated(master)
 		reconnect := s.cutOff(master)
 		before = append(before, apptest.Crowd(id, buyers[10:30], s.apis...)...)
-		testkit.Eventually(t, "the first orders are stored", func() bool { return s.Number(`SELECT COUNT(*) FROM tb_voucher_order`) == 30 })
+		testkit.Eventually(t, "the first orders are stored", func() bool {
+			return s.Number(`SELECT COUNT(*) FROM tb_voucher_order`) == 30
+		})
 		stopWorker()
 		before = append(before, apptest.Crowd(id, buyers[30:50], s.apis...)...)
 
@@ -151,7 +155,9 @@ func TestAStreamMovesToAnotherShardDuringASale(t *testing.T) {
 
 	target := s.masterOfSale(s.sales[1])
 	from, to, third := s.admin(s.masterOfSale(id)), s.admin(target), s.admin(s.masterOfSale(s.sales[2]))
-	slot, fromID, toID := from.ClusterKeySlot(ctx, s.streamOf(id)).Val(), from.ClusterMyID(ctx).Val(), to.ClusterMyID(ctx).Val()
+	slot := from.ClusterKeySlot(ctx, s.streamOf(id)).Val()
+	fromID := from.ClusterMyID(ctx).Val()
+	toID := to.ClusterMyID(ctx).Val()
 	apptest.Must(t, to.Do(ctx, "CLUSTER", "SETSLOT", slot, "IMPORTING", fromID).Err())
 	apptest.Must(t, from.Do(ctx, "CLUSTER", "SETSLOT", slot, "MIGRATING", toID).Err())
 	var during []apptest.Answer

@@ -38,13 +38,18 @@ func TestEveryFeatureWorksOnACluster(t *testing.T) {
 	const phone = "13812345678"
 	s.do(apptest.Nobody, "POST /user/code?phone="+phone, nil)
 	code := s.Redis.Get(t.Context(), "login:code:"+phone).Val()
-	reader := apptest.Person{Token: apptest.Data[string](s.do(apptest.Nobody, "POST /user/login", apptest.Fields{"phone": phone, "code": code}))}
+	reader := apptest.Person{
+		Token: apptest.Data[string](
+			s.do(apptest.Nobody, "POST /user/login", apptest.Fields{"phone": phone, "code": code})),
+	}
 	s.do(reader, "PUT /user/me", apptest.Fields{"nickName": "小满"})
 	s.shows(reader, "/user/me", "小满")
 	s.do(reader, "POST /user/sign", nil)
 	s.shows(reader, "/user/sign/count", `"data":1`)
 
-	shopID := apptest.Data[int64](s.do(admin, "POST /shop", apptest.Fields{"name": "山雨茶室", "typeId": 2, "address": "松风路 3 号", "x": 116.4, "y": 39.9}))
+	shopID := apptest.Data[int64](s.do(admin, "POST /shop", apptest.Fields{
+		"name": "山雨茶室", "typeId": 2, "address": "松风路 3 号", "x": 116.4, "y": 39.9,
+	}))
 	s.shows(reader, fmt.Sprint("/shop/", shopID), "山雨茶室")
 	s.do(admin, "PUT /shop", apptest.Fields{"id": shopID, "name": "晚晴茶室"})
 	s.shows(reader, fmt.Sprint("/shop/", shopID), "晚晴茶室")

@@ -76,7 +76,8 @@ func (s *site) open(minReplicas, units int) {
 }
 
 func (s *site) streamOf(saleID ident.Voucher) (stream string) {
-	apptest.Must(s.t, s.DB.GetContext(s.t.Context(), &stream, `SELECT stream FROM tb_seckill_voucher WHERE voucher_id = ?`, saleID))
+	apptest.Must(s.t,
+		s.DB.GetContext(s.t.Context(), &stream, `SELECT stream FROM tb_seckill_voucher WHERE voucher_id = ?`, saleID))
 	return stream
 }
 
@@ -116,8 +117,11 @@ func (s *site) cutOff(master *localstack.Redis) (reconnect func()) {
 	return func() { setPassword(master.Password()) }
 }
 
-// buyUntil has a buyer ask until the answer is one of codes, and fails if it is ever one that is final and not among them.
-func (s *site) buyUntil(api *apptest.API, who apptest.Person, saleID ident.Voucher, codes ...fault.Code) (answer apptest.Answer) {
+// buyUntil has a buyer ask until the answer is one of codes, and fails if it is ever one that is final and not among
+// them.
+func (s *site) buyUntil(
+	api *apptest.API, who apptest.Person, saleID ident.Voucher, codes ...fault.Code,
+) (answer apptest.Answer) {
 	s.t.Helper()
 	testkit.Eventually(s.t, fmt.Sprintf("the answer is one of %q", codes), func() bool {
 		answer = api.Buy(who, saleID)
@@ -141,12 +145,14 @@ func (s *site) checkSoldOut(saleID ident.Voucher, units int, answers []apptest.A
 		}
 	}
 	slices.Sort(told)
-	if told = slices.Compact(told); len(told) != units {
+	told = slices.Compact(told)
+	if len(told) != units {
 		s.t.Fatalf("sale %d of %d units acknowledged %d orders", saleID, units, len(told))
 	}
 	testkit.Eventually(s.t, "MySQL has the acknowledged orders and no others", func() bool {
 		stored = nil
-		apptest.Must(s.t, s.DB.SelectContext(s.t.Context(), &stored, `SELECT id FROM tb_voucher_order WHERE voucher_id = ? AND live = 1 ORDER BY id`, saleID))
+		apptest.Must(s.t, s.DB.SelectContext(s.t.Context(), &stored,
+			`SELECT id FROM tb_voucher_order WHERE voucher_id = ? AND live = 1 ORDER BY id`, saleID))
 		return slices.Equal(stored, told)
 	})
 	testkit.Eventually(s.t, "the audit passes", func() bool {

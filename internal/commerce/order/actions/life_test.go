@@ -31,17 +31,21 @@ type counter struct {
 func newCounter(t *testing.T) counter {
 	t.Parallel()
 	stack := apptest.New(t)
-	c := counter{Stack: stack, api: stack.StartAPI(apptest.Dev), shop: stack.Shop(), buyer: stack.Person(account.Shopper)}
+	c := counter{
+		Stack: stack, api: stack.StartAPI(apptest.Dev), shop: stack.Shop(), buyer: stack.Person(account.Shopper),
+	}
 	c.merchant = stack.Person(account.Merchant, c.shop)
 	return c
 }
 
 func (c counter) sale(stock int, more ...apptest.Fields) ident.Voucher {
-	return apptest.Data[ident.Voucher](c.api.Call(c.merchant, "POST /voucher/seckill", apptest.SaleBody(c.shop, stock, more...)))
+	return apptest.Data[ident.Voucher](
+		c.api.Call(c.merchant, "POST /voucher/seckill", apptest.SaleBody(c.shop, stock, more...)))
 }
 
 func (c counter) ordinary(price int) ident.Voucher {
-	return apptest.Data[ident.Voucher](c.api.Call(c.merchant, "POST /voucher", apptest.SaleBody(c.shop, 0, apptest.Fields{"payValue": price, "type": 0})))
+	return apptest.Data[ident.Voucher](c.api.Call(c.merchant, "POST /voucher",
+		apptest.SaleBody(c.shop, 0, apptest.Fields{"payValue": price, "type": 0})))
 }
 
 func (c counter) buyOrdinary(voucherID ident.Voucher) apptest.Answer {
@@ -52,7 +56,8 @@ func (c counter) buyOrdinary(voucherID ident.Voucher) apptest.Answer {
 func (c counter) wantEvents(t *testing.T, id ident.Order, want ...string) {
 	t.Helper()
 	var got []string
-	apptest.Must(t, c.DB.Select(&got, `SELECT CONCAT(event, ':', actor) FROM tb_order_event WHERE order_id = ? ORDER BY event_time`, id))
+	apptest.Must(t, c.DB.Select(&got,
+		`SELECT CONCAT(event, ':', actor) FROM tb_order_event WHERE order_id = ? ORDER BY event_time`, id))
 	if !slices.Equal(got, want) {
 		t.Fatalf("events %v, want %v", got, want)
 	}
@@ -89,7 +94,8 @@ func TestAnOrderIsPaidRedeemedAndRefunded(t *testing.T) {
 	c.api.AsBuyer(c.buyer, "refund", id).Refused(fault.WrongState, "unpaid")
 
 	checkout := c.api.DemoCheckout(c.buyer, id)
-	if bill := apptest.Data[payment.Bill](c.api.Call(c.buyer, "GET "+checkout, nil)); bill != (payment.Bill{OrderID: id, Title: "双人套餐", Amount: 8000}) {
+	bill := apptest.Data[payment.Bill](c.api.Call(c.buyer, "GET "+checkout, nil))
+	if bill != (payment.Bill{OrderID: id, Title: "双人套餐", Amount: 8000}) {
 		t.Fatalf("bill: %+v", bill)
 	}
 	c.api.Call(c.merchant, "POST "+checkout, nil).Refused(fault.NotFound)
@@ -101,7 +107,8 @@ func TestAnOrderIsPaidRedeemedAndRefunded(t *testing.T) {
 	c.api.AsBuyer(c.buyer, "pay", id).Refused(fault.WrongState, "is paid")
 	c.api.AsBuyer(c.buyer, "cancel", id).Refused(fault.WrongState, "is paid")
 
-	if redeemed := wantState(t, c.api.Redeem(c.merchant, paid.RedeemCode), inventory.Redeemed); redeemed.UseTime.IsZero() || redeemed.RedeemCode != "" {
+	redeemed := wantState(t, c.api.Redeem(c.merchant, paid.RedeemCode), inventory.Redeemed)
+	if redeemed.UseTime.IsZero() || redeemed.RedeemCode != "" {
 		t.Fatalf("redeemed: %+v", redeemed)
 	}
 	c.api.AsBuyer(c.buyer, "refund", id).Refused(fault.WrongState, "redeemed")
@@ -111,10 +118,12 @@ func TestAnOrderIsPaidRedeemedAndRefunded(t *testing.T) {
 
 	c.api.AsBuyer(c.buyer, "refund", id).OK()
 	c.api.Redeem(c.merchant, paid.RedeemCode).Refused(fault.WrongState, "refund")
-	if refunded := c.api.AwaitState(c.buyer, id, inventory.Refunded); refunded.RefundTime.IsZero() || refunded.RedeemCode != "" {
+	refunded := c.api.AwaitState(c.buyer, id, inventory.Refunded)
+	if refunded.RefundTime.IsZero() || refunded.RedeemCode != "" {
 		t.Fatalf("refunded: %+v", refunded)
 	}
-	c.wantEvents(t, id, "paid:provider", "redeemed:staff", "redeem_undone:staff", "refund_started:buyer", "refunded:provider")
+	c.wantEvents(t, id, "paid:provider", "redeemed:staff",
+		"redeem_undone:staff", "refund_started:buyer", "refunded:provider")
 	testkit.Eventually(t, "the unit is on sale again", func() bool { return c.api.Buy(c.buyer, voucher).Success })
 	c.Audit(voucher)
 }
@@ -130,7 +139,8 @@ func TestAQueuedOrderIsCancelledOnceAndNeverRevived(t *testing.T) {
 		t.Fatalf("cancelled %d times", cancelled)
 	}
 	second := c.api.Buy(c.buyer, voucher).OK().OrderID()
-	apptest.Must(t, c.Redis.XAdd(t.Context(), &redis.XAddArgs{Stream: inventory.FirstStream, Values: entry.Values}).Err())
+	apptest.Must(t,
+		c.Redis.XAdd(t.Context(), &redis.XAddArgs{Stream: inventory.FirstStream, Values: entry.Values}).Err())
 	c.StartWorker()
 	c.AwaitStored()
 	c.drainOutbox(t)
@@ -165,14 +175,17 @@ func TestACrashBetweenTheStoresReturnsTheUnitOnce(t *testing.T) {
 	var expiry sync.WaitGroup
 	releaser := inventory.NewReleaser(c.DB, inventory.NewRedisStore(gone), nil)
 	expiry.Go(func() { order.Expirer{DB: c.DB, Releaser: releaser, Log: c.Log()}.Run(ctx) })
-	testkit.Eventually(t, "the order has expired", func() bool { return c.Number(`SELECT COUNT(*) FROM tb_unit_return`) == 1 })
+	testkit.Eventually(t, "the order has expired", func() bool {
+		return c.Number(`SELECT COUNT(*) FROM tb_unit_return`) == 1
+	})
 	stop()
 	expiry.Wait()
 
 	c.api = c.StartAPI()
 	testkit.Eventually(t, "the unit is on sale again", func() bool { return c.api.Buy(c.buyer, voucher).Success })
 	// A crash after Redis took the unit back leaves the outbox's row behind.
-	c.Exec(`INSERT IGNORE INTO tb_unit_return (order_id, voucher_id, user_id) VALUES (?, ?, ?)`, id, voucher, c.buyer.ID)
+	c.Exec(`INSERT IGNORE INTO tb_unit_return (order_id, voucher_id, user_id) VALUES (?, ?, ?)`,
+		id, voucher, c.buyer.ID)
 	c.drainOutbox(t)
 	c.api.Buy(c.merchant, voucher).Refused(fault.SoldOut)
 	c.api.Buy(c.buyer, voucher).Refused(fault.AlreadyBought)
@@ -190,13 +203,15 @@ func TestUnpaidOrdersExpireUnderSeveralWorkers(t *testing.T) {
 	c.StartWorker()
 	c.StartWorker()
 	c.AwaitStored()
-	c.Exec(`INSERT INTO tb_order_deadline (order_id, pay_by) VALUES (1, NOW()), (?, NOW())`, kept) // of no order, and of a paid one
+	// These are the deadlines of an order that does not exist, and of a paid one.
+	c.Exec(`INSERT INTO tb_order_deadline (order_id, pay_by) VALUES (1, NOW()), (?, NOW())`, kept)
 	c.Exec(`UPDATE tb_order_deadline SET pay_by = NOW()`)
 
 	testkit.Eventually(t, "every unit is back", func() bool {
 		return c.Number(`SELECT (SELECT COUNT(*) FROM tb_order_deadline) + (SELECT COUNT(*) FROM tb_unit_return)`) == 0
 	})
-	if left, events := c.Audit(hurried).Left, c.Number(`SELECT COUNT(*) FROM tb_order_event WHERE event = 'expired'`); left != crowd || events != crowd {
+	left, events := c.Audit(hurried).Left, c.Number(`SELECT COUNT(*) FROM tb_order_event WHERE event = 'expired'`)
+	if left != crowd || events != crowd {
 		t.Fatalf("%d units left after %d expiries, want %d", left, events, crowd)
 	}
 	if expired := c.api.Order(buyers[0], first); expired.State != inventory.Cancelled || expired.Reason != "expired" {
@@ -210,9 +225,11 @@ func TestNothingIsPaidAfterTheDeadlineEvenWithNoWorker(t *testing.T) {
 	c := newCounter(t)
 	voucher := c.sale(1, apptest.Fields{"payWithinSeconds": 600})
 	for name, pay := range map[string]func(id ident.Order, checkout string) apptest.Answer{
-		"start":    func(id ident.Order, _ string) apptest.Answer { return c.api.AsBuyer(c.buyer, "pay", id) },
-		"counter":  func(id ident.Order, _ string) apptest.Answer { return c.api.AsStaff(c.merchant, "mark-paid", id) },
-		"checkout": func(_ ident.Order, checkout string) apptest.Answer { return c.api.Call(c.buyer, "POST "+checkout, nil) },
+		"start":   func(id ident.Order, _ string) apptest.Answer { return c.api.AsBuyer(c.buyer, "pay", id) },
+		"counter": func(id ident.Order, _ string) apptest.Answer { return c.api.AsStaff(c.merchant, "mark-paid", id) },
+		"checkout": func(_ ident.Order, checkout string) apptest.Answer {
+			return c.api.Call(c.buyer, "POST "+checkout, nil)
+		},
 	} {
 		id := c.api.Win(c.buyer, voucher)
 		checkout := c.api.DemoCheckout(c.buyer, id)
@@ -235,9 +252,11 @@ func TestTheCounterTakesAndHandsBackMoney(t *testing.T) {
 	id := c.api.Win(c.buyer, voucher)
 	c.api.AsStaff(stranger, "mark-paid", id).Refused(fault.Forbidden)
 	c.api.AsStaff(c.merchant, "mark-paid", id+1).Refused(fault.NotFound)
-	c.api.Call(c.merchant, fmt.Sprintf("POST /admin/orders/%d/cancel", id), apptest.Fields{"reason": strings.Repeat("长", 201)}).Refused(fault.Invalid, "reason")
+	c.api.Call(c.merchant, fmt.Sprintf("POST /admin/orders/%d/cancel", id),
+		apptest.Fields{"reason": strings.Repeat("长", 201)}).Refused(fault.Invalid, "reason")
 	c.api.AwaitState(c.buyer, id, inventory.Queued)
-	if cancelled := wantState(t, c.api.AsStaff(c.merchant, "cancel", id), inventory.Cancelled); cancelled.Reason != "staff" {
+	cancelled := wantState(t, c.api.AsStaff(c.merchant, "cancel", id), inventory.Cancelled)
+	if cancelled.Reason != "staff" {
 		t.Fatalf("cancelled: %+v", cancelled)
 	}
 
@@ -261,11 +280,13 @@ func TestAFreeVoucherNeedsNoPayment(t *testing.T) {
 	c.api = c.StartAPI()
 	voucher := c.sale(1, apptest.Fields{"payValue": 0})
 	for _, id := range []ident.Order{c.api.Win(c.buyer, voucher), c.buyOrdinary(c.ordinary(0)).OK().OrderID()} {
-		if started := apptest.Data[payment.Started](c.api.AsBuyer(c.buyer, "pay", id)); started != (payment.Started{State: inventory.Paid}) {
+		started := apptest.Data[payment.Started](c.api.AsBuyer(c.buyer, "pay", id))
+		if started != (payment.Started{State: inventory.Paid}) {
 			t.Fatalf("started: %+v", started)
 		}
 		listed := apptest.Data[[]order.Order](c.api.Call(c.buyer, "GET /voucher-order/of/me", nil))
-		if code := c.api.Order(c.buyer, id).RedeemCode; code == "" || !slices.ContainsFunc(listed, func(o order.Order) bool { return o.RedeemCode == code }) {
+		code := c.api.Order(c.buyer, id).RedeemCode
+		if code == "" || !slices.ContainsFunc(listed, func(o order.Order) bool { return o.RedeemCode == code }) {
 			t.Fatalf("the code %q is not in %+v", code, listed)
 		}
 		wantState(t, c.api.AsBuyer(c.buyer, "refund", id), inventory.Refunded)
@@ -308,7 +329,9 @@ func TestACodeIsRedeemedOnceHoweverItIsTyped(t *testing.T) {
 
 	stranger := c.Person(account.Merchant, c.Shop())
 	c.api.Redeem(stranger, "01AB23CD45EF").Refused(fault.NotFound)
-	testkit.Eventually(t, "guessing is stopped", func() bool { return c.api.Redeem(c.merchant, "ZZZZZZZZZZZZ").Code == fault.RateLimited })
+	testkit.Eventually(t, "guessing is stopped", func() bool {
+		return c.api.Redeem(c.merchant, "ZZZZZZZZZZZZ").Code == fault.RateLimited
+	})
 	testkit.Eventually(t, "even a right guess is turned away", func() bool {
 		c.api.AsStaff(c.merchant, "undo-redeem", id)
 		c.api.Redeem(c.merchant, "ZZZZZZZZZZZZ")
@@ -324,7 +347,9 @@ func TestASecondOrderFromTheCoursesServerReturnsItsUnit(t *testing.T) {
 	c.AwaitStored()
 	c.Exec(`INSERT INTO tb_voucher_order (id, user_id, voucher_id, live) VALUES (7, ?, ?, NULL)`, c.buyer.ID, voucher)
 	c.Exec(`UPDATE tb_seckill_voucher SET stock = 0, state = 'loading' WHERE voucher_id = ?`, voucher)
-	testkit.Eventually(t, "the sale is loaded", func() bool { return c.Number(`SELECT state = 'open' FROM tb_seckill_voucher`) == 1 })
+	testkit.Eventually(t, "the sale is loaded", func() bool {
+		return c.Number(`SELECT state = 'open' FROM tb_seckill_voucher`) == 1
+	})
 	c.api.BuyPatiently(c.merchant, voucher).Refused(fault.SoldOut)
 
 	wantState(t, c.api.AsBuyer(c.buyer, "cancel", 7), inventory.Cancelled)

@@ -37,7 +37,9 @@ type modelOrder struct {
 }
 
 func TestRandomOperationsAgreeWithAModel(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "5", "rapid.checks": "12", "rapid.steps": "60", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{
+		"rapid.seed": "5", "rapid.checks": "12", "rapid.steps": "60", "rapid.nofailfile": "true",
+	} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			apptest.Must(t, flag.Set(name, value))
 		}
@@ -49,7 +51,8 @@ func TestRandomOperationsAgreeWithAModel(t *testing.T) {
 		m.voucher = c.sale(m.left, apptest.Fields{"payWithinSeconds": 3600, "offerSeconds": 3600})
 		r.Repeat(map[string]func(*rapid.T){
 			"buy": m.buy, "buy too": m.buy, "restock": m.restock, "pause": m.pause, "join": m.join, "leave": m.leave,
-			"pay": m.onOrder(m.pay), "mark paid": m.onOrder(m.markPaid), "cancel": m.onOrder(m.cancel), "expire": m.onOrder(m.expire),
+			"pay": m.onOrder(m.pay), "mark paid": m.onOrder(m.markPaid),
+			"cancel": m.onOrder(m.cancel), "expire": m.onOrder(m.expire),
 			"refund": m.onOrder(m.refund), "redeem": m.onOrder(m.redeem), "undo": m.onOrder(m.undo),
 		})
 		c.AwaitStored()
@@ -161,7 +164,8 @@ func (m *model) join(r *rapid.T) {
 func (m *model) leave(r *rapid.T) {
 	buyer := m.anyBuyer(r)
 	expect(r, m.waitingList("DELETE", buyer), "")
-	if remove(&m.waiting, buyer); remove(&m.offered, buyer) {
+	remove(&m.waiting, buyer)
+	if remove(&m.offered, buyer) {
 		m.giveBack()
 	}
 }
@@ -180,7 +184,8 @@ func (m *model) onOrder(do func(*rapid.T, *modelOrder)) func(*rapid.T) {
 // move expects an answer to succeed exactly if the order is in the state from.
 func (m *model) move(r *rapid.T, o *modelOrder, from, to inventory.OrderState, answer apptest.Answer) bool {
 	if o.state != from {
-		if expect(r, answer, fault.WrongState); string(answer.Data) != `"`+o.state.String()+`"` {
+		expect(r, answer, fault.WrongState)
+		if string(answer.Data) != `"`+o.state.String()+`"` {
 			r.Fatalf("%s does not name the state %s", answer.Body, o.state)
 		}
 		return false
@@ -209,7 +214,8 @@ func (m *model) cancel(r *rapid.T, o *modelOrder) {
 
 func (m *model) expire(_ *rapid.T, o *modelOrder) {
 	m.AwaitStored()
-	if m.Lapse(o.id); o.state == inventory.Unpaid {
+	m.Lapse(o.id)
+	if o.state == inventory.Unpaid {
 		o.state = inventory.Cancelled
 		m.awaitReturn(o)
 	}
@@ -226,7 +232,9 @@ func (m *model) refund(r *rapid.T, o *modelOrder) {
 
 func (m *model) awaitReturn(o *modelOrder) {
 	m.api.AwaitState(o.buyer, o.id, o.state)
-	testkit.Eventually(m.t, "the unit is back", func() bool { return m.Number(`SELECT COUNT(*) FROM tb_unit_return`) == 0 })
+	testkit.Eventually(m.t, "the unit is back", func() bool {
+		return m.Number(`SELECT COUNT(*) FROM tb_unit_return`) == 0
+	})
 	m.giveBack()
 }
 

@@ -13,7 +13,9 @@ import (
 const saleID ident.Voucher = 7
 
 func entryOf(id ident.Order, buyer ident.User, epoch int64) inventory.Entry {
-	return inventory.Entry{Reservation: inventory.Reservation{OrderID: id, VoucherID: saleID, UserID: buyer}, Epoch: epoch}
+	return inventory.Entry{
+		Reservation: inventory.Reservation{OrderID: id, VoucherID: saleID, UserID: buyer}, Epoch: epoch,
+	}
 }
 
 // judgeOf knows one sale, in epoch 2, and the orders given.
@@ -46,17 +48,23 @@ func TestEachKindOfEntryGetsItsOutcome(t *testing.T) {
 		"one of the course's, no epoch": {entry: entryOf(3, 13, 0), stock: 1, want: decision{outcome: accepted}},
 		"one of a later epoch":          {entry: entryOf(3, 13, 3), stock: 1, want: decision{outcome: accepted}},
 		"buying again after an end":     {entry: entryOf(3, 12, 2), stock: 1, want: decision{outcome: accepted}},
-		"an old dead letter":            {entry: entryOf(3, 13, 1), stock: 1, deadLetter: true, want: decision{outcome: accepted}},
+		"an old dead letter": {
+			entry: entryOf(3, 13, 1), stock: 1, deadLetter: true, want: decision{outcome: accepted},
+		},
 
-		"a live order again":   {entry: entryOf(1, 11, 1), want: decision{outcome: duplicate}},
-		"an ended order again": {entry: entryOf(2, 12, 2), stock: 1, want: decision{outcome: duplicate, hasEnded: true}},
+		"a live order again": {entry: entryOf(1, 11, 1), want: decision{outcome: duplicate}},
+		"an ended order again": {
+			entry: entryOf(2, 12, 2), stock: 1, want: decision{outcome: duplicate, hasEnded: true},
+		},
 
 		"a second order": {entry: entryOf(3, 11, 2), stock: 1, want: refusal(order.RefusedSecondOrder)},
 		"an old epoch":   {entry: entryOf(3, 13, 1), stock: 1, want: refusal(order.RefusedTooLate)},
 		"no stock":       {entry: entryOf(3, 13, 2), want: refusal(order.RefusedSoldOut)},
 		"negative stock": {entry: entryOf(3, 13, 2), stock: -1, want: refusal(order.RefusedSoldOut)},
 
-		"another's id": {entry: entryOf(1, 13, 2), stock: 1, want: problem("id 1 belongs to the order of user 11 for voucher 7")},
+		"another's id": {
+			entry: entryOf(1, 13, 2), stock: 1, want: problem("id 1 belongs to the order of user 11 for voucher 7"),
+		},
 		"no such sale": {entry: unknownSale, stock: 1, want: problem("voucher 8 is not a flash sale")},
 	} {
 		j := judgeOf(c.stock, live, ended)
@@ -95,7 +103,9 @@ func TestHoweverEntriesFallIntoBatchesTheyGetTheSameOutcomes(t *testing.T) {
 				t.Fatalf("seed %d, entry %d of %+v: %+v alone, %+v in a batch", seed, i, entries, alone, together[i])
 			}
 			if alone.outcome == accepted || alone.outcome == refused {
-				rows = append(rows, order.StoredReservation{Reservation: entry.Reservation, Live: alone.outcome == accepted})
+				rows = append(rows, order.StoredReservation{
+					Reservation: entry.Reservation, Live: alone.outcome == accepted,
+				})
 			}
 			if alone.outcome == accepted {
 				if holders[entry.UserID] || left == 0 {

@@ -21,7 +21,8 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 // saleRow makes a sale that no API serves.
 func saleRow(stack *apptest.Stack, id, stock int64) {
-	stack.Exec(`INSERT INTO tb_seckill_voucher (voucher_id, stock, total, begin_time, end_time) VALUES (?, ?, ?, NOW(), NOW())`, id, stock, stock)
+	stack.Exec(`INSERT INTO tb_seckill_voucher (voucher_id, stock, total, begin_time, end_time)
+		VALUES (?, ?, ?, NOW(), NOW())`, id, stock, stock)
 }
 
 func appendEntry(t *testing.T, stack *apptest.Stack, id, userID, voucherID any) {
@@ -34,7 +35,9 @@ func appendEntry(t *testing.T, stack *apptest.Stack, id, userID, voucherID any) 
 func abandon(t *testing.T, stack *apptest.Stack) {
 	t.Helper()
 	apptest.Must(t, stack.Redis.XGroupCreate(t.Context(), inventory.FirstStream, ingest.Group, "0").Err())
-	read := &redis.XReadGroupArgs{Group: ingest.Group, Consumer: "dead", Streams: []string{inventory.FirstStream, ">"}, Block: -1}
+	read := &redis.XReadGroupArgs{
+		Group: ingest.Group, Consumer: "dead", Streams: []string{inventory.FirstStream, ">"}, Block: -1,
+	}
 	apptest.Must(t, stack.Redis.XReadGroup(t.Context(), read).Err())
 }
 
@@ -85,7 +88,8 @@ func TestRowsThatBreakAnOperatorsOwnRuleHoldUpNoOthers(t *testing.T) {
 	t.Parallel()
 	stack := apptest.New(t)
 	saleRow(stack, 1, 100)
-	stack.Exec(`ALTER TABLE tb_voucher_order ADD CONSTRAINT not_seven CHECK (user_id <> 7), ADD COLUMN pair BIGINT AS (user_id % 40) STORED UNIQUE`)
+	stack.Exec(`ALTER TABLE tb_voucher_order ADD CONSTRAINT not_seven CHECK (user_id <> 7),
+		ADD COLUMN pair BIGINT AS (user_id % 40) STORED UNIQUE`)
 	stack.Exec(`CREATE TRIGGER not_nine BEFORE INSERT ON tb_voucher_order FOR EACH ROW
 		IF NEW.user_id = 9 THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'not nine'; END IF`)
 	for buyer := 1; buyer <= 41; buyer++ {
@@ -129,16 +133,19 @@ func TestReplayFlags(t *testing.T) {
 	replay := func(wantExit int, wantSummary string, flags ...string) {
 		t.Helper()
 		command := exec.CommandContext(t.Context(), filepath.Join(testkit.Binaries(t), "order-worker"), flags...)
-		command.Env = append(os.Environ(), "SNAPUP_REDIS_URL="+stack.Settings.RedisURL, "SNAPUP_MYSQL_DSN="+stack.Settings.MySQLDSN)
+		command.Env = append(os.Environ(), "SNAPUP_REDIS_URL="+stack.Settings.RedisURL,
+			"SNAPUP_MYSQL_DSN="+stack.Settings.MySQLDSN)
 		output, _ := command.CombinedOutput()
 		if command.ProcessState.ExitCode() != wantExit || !strings.Contains(string(output), wantSummary) {
-			t.Fatalf("%v: want exit %d and %q, got %d:\n%s", flags, wantExit, wantSummary, command.ProcessState.ExitCode(), output)
+			t.Fatalf("%v: want exit %d and %q, got %d:\n%s",
+				flags, wantExit, wantSummary, command.ProcessState.ExitCode(), output)
 		}
 	}
 	counts := func() []int64 {
 		return []int64{
 			stack.Number(`SELECT COUNT(*) FROM tb_voucher_order`),
-			stack.Redis.XLen(t.Context(), inventory.FirstStream).Val(), stack.Redis.XLen(t.Context(), ingest.DeadStream).Val(),
+			stack.Redis.XLen(t.Context(), inventory.FirstStream).Val(),
+			stack.Redis.XLen(t.Context(), ingest.DeadStream).Val(),
 		}
 	}
 	replay(0, "0 found", "--replay-pending", "--replay-dead")
@@ -160,7 +167,8 @@ func TestReplayFlags(t *testing.T) {
 		reasons = append(reasons, letter.Values["reason"].(string))
 	}
 	testkit.Equal(t, "reasons", reasons, []string{
-		`id is "x", not a positive 64-bit integer`, "voucher 2 is not a flash sale", "id 1 belongs to the order of user 1 for voucher 1",
+		`id is "x", not a positive 64-bit integer`, "voucher 2 is not a flash sale",
+		"id 1 belongs to the order of user 1 for voucher 1",
 	})
 
 	saleRow(stack, 2, 1)
