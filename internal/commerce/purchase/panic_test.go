@@ -1,0 +1,58 @@
+package purchase_test
+
+import (
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/purchase"
+	"snapup/internal/commerce/recovery"
+	"snapup/internal/commerce/sale"
+	"snapup/internal/platform/config"
+	"snapup/internal/platform/fault"
+	"snapup/internal/platform/ident"
+	"snapup/internal/platform/orderid"
+	"snapup/internal/testing/apptest"
+	"snapup/internal/testing/testkit"
+)
+
+// panicsOnce is an observer that fails after the first batch has been decided, and before its buyers are answered.
+type panicsOnce struct{ panicked atomic.Bool }
+
+func (*panicsOnce) Answered(ident.Voucher, purchase.Answers) {}
+
+func (o *panicsOnce) Batched(int, time.Duration) {
+	if !o.panicked.Swap(true) {
+		panic("a fault made by the test")
+	}
+}
+
+func TestAPanicInABatchLeavesItsBuyerInDoubtAndTheNextOnesServed(t *testing.T) {
+	t.Parallel()
+	stack := apptest.New(t)
+	api := stack.StartAPI()
+	id, buyers := stack.Sale(api, 2), stack.Buyers(2)
+
+	store := inventory.NewRedisStore(stack.Redis)
+	directory, err := sale.OpenDirectory(t.Context(), stack.DB, store)
+	apptest.Must(t, err)
+	purchases := purchase.New(config.Defaults[purchase.Settings](), purchase.Dependencies{
+		DB:        stack.DB,
+		Redis:     stack.Redis,
+		Sessions:  api.Sessions,
+		OrderIDs:  orderid.New(stack.Redis),
+		Directory: directory,
+		Live:      api.LiveSales,
+		Recovery:  recovery.Join(t.Context(), stack.DB, store, directory, stack.Log()),
+		Observer:  &panicsOnce{},
+	})
+	buy := func(buyer apptest.Person) fault.Code {
+		_, err := purchases.Buy(t.Context(), id, buyer.Token)
+		return fault.CodeOf(err)
+	}
+
+	testkit.Equal(t, "the answers", []fault.Code{buy(buyers[0]), buy(buyers[0]), buy(buyers[1])},
+		[]fault.Code{fault.OutcomeUnknown, fault.AlreadyBought, ""})
+	testkit.Equal(t, "queued orders", stack.Audit(id).Queued, 2)
+}
