@@ -72,7 +72,8 @@ func (d *deployment) create(ctx context.Context, path string, body map[string]an
 	if err != nil {
 		return 0, err
 	}
-	return id, json.Unmarshal(data, &id)
+	err = json.Unmarshal(data, &id)
+	return id, err
 }
 
 func (d *deployment) createShop(ctx context.Context) (int64, error) {

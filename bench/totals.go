@@ -19,7 +19,8 @@ func (d *deployment) orderTotals(ctx context.Context, s sales) (orderTotals, err
 		return orderTotals{}, err
 	}
 	var l orderTotals
-	return l, d.db.GetContext(ctx, &l, query, args...)
+	err = d.db.GetContext(ctx, &l, query, args...)
+	return l, err
 }
 
 // check fails if a unit or a buyer was sold twice, or fewer than owed orders are stored.

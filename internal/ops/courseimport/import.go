@@ -80,7 +80,8 @@ func (im Importer) Run(ctx context.Context) (Report, error) {
 	if err != nil {
 		return report, err
 	}
-	return report, im.importCheckIns(ctx, keys, &report)
+	err = im.importCheckIns(ctx, keys, &report)
+	return report, err
 }
 
 // keys lists the keys that match a pattern, in order.

@@ -114,7 +114,8 @@ func (c *client) send(ctx context.Context, api int, user ident.User, route strin
 		return r, err
 	}
 	defer response.Body.Close()
-	return r, json.NewDecoder(response.Body).Decode(&r)
+	err = json.NewDecoder(response.Body).Decode(&r)
+	return r, err
 }
 
 // askUntilFinal repeats a request, each time to a random API, until the answer is final or ctx ends.

@@ -125,7 +125,8 @@ func TestAbsenceIsCachedAndEveryKeyExpiresAtItsOwnTime(t *testing.T) {
 	minutes := map[time.Duration]bool{}
 	for _, key := range a.redis.Keys(t.Context(), "cached:*").Val() {
 		left := a.redis.PTTL(t.Context(), key).Val()
-		if minutes[left/time.Minute] = true; left <= 0 {
+		minutes[left/time.Minute] = true
+		if left <= 0 {
 			t.Errorf("%s does not expire", key)
 		}
 	}
