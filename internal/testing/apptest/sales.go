@@ -47,14 +47,17 @@ func (c *Client) Buy(who Person, voucherID ident.Voucher) Answer {
 }
 
 // BuyPatiently repeats a purchase while the answer is busy or outcome_unknown, as a client should. It gives up after
-// half a minute and returns the last answer.
+// a minute and returns the last answer. The pause doubles each time, because a crowd that keeps asking at full speed
+// leaves a small machine no time to end the outage.
 func (c *Client) BuyPatiently(who Person, voucherID ident.Voucher) Answer {
 	c.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		answer := c.Buy(who, voucherID)
 		if (answer.Code != fault.Busy && answer.Code != fault.OutcomeUnknown) || time.Now().After(deadline) {
 			return answer
 		}
+		time.Sleep(pause)
 	}
 }
 
