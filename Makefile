@@ -13,7 +13,8 @@ GO_TEST = CGO_ENABLED=$(if $(RACE),1,0) GORACE="atexit_sleep_ms=0 $$GORACE" \
 SETUP_TESTS = scripts/setup.sh test $(if $(RACE),race)
 
 # Packages start in the order given. In a whole run the slowest go first, so that none is left running alone at the end.
-SLOWEST_PACKAGES := ./web/browser ./internal/testing/topology ./internal/ops/drill
+# The topology tests are slow too, but stay late: beside a browser and generated load, their Redis servers time out.
+SLOWEST_PACKAGES := ./web/browser ./internal/ops/drill
 TEST_PACKAGES = $(if $(filter ./...,$(PACKAGES)),$(SLOWEST_PACKAGES)) $(PACKAGES)
 # These are the packages whose tests start servers but no browser.
 STORAGE_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' $(PACKAGES) | \
