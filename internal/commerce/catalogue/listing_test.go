@@ -57,7 +57,14 @@ func TestAShopsListFollowsWritesAndPurchases(t *testing.T) {
 	b.Buy(buyers[1], saleID).Refused(fault.Ended)
 	b.Buy(buyers[0], saleID).Refused(fault.AlreadyBought)
 	testkit.Equal(t, "listed", len(listOf(a, shopID)), 1)
-	testkit.Equal(t, "managed", len(apptest.Data[[]catalogue.Listing](a.Call(merchant, "GET /admin/vouchers", nil))), 2)
+	managed := apptest.Data[[]catalogue.Listing](a.Call(merchant, "GET /admin/vouchers", nil))
+	testkit.Equal(t, "managed", len(managed), 2)
+	for _, listing := range managed {
+		alone := apptest.Data[catalogue.Listing](a.Call(apptest.Nobody, fmt.Sprintf("GET /voucher/%d", listing.ID), nil))
+		testkit.Equal(t, "a managed voucher",
+			[]any{listing.Voucher, listing.ShopName, listing.Live != nil},
+			[]any{alone.Voucher, alone.ShopName, alone.Live != nil})
+	}
 	testkit.Equal(t, "status",
 		apptest.Data[catalogue.Listing](a.Call(apptest.Nobody, fmt.Sprintf("GET /voucher/%d", saleID), nil)).Status, 2)
 	a.Call(merchant, fmt.Sprintf("PUT /voucher/seckill/%d", saleID), apptest.Fields{"addStock": 1}).

@@ -94,15 +94,6 @@ func (l *Listings) CurrentSales(ctx context.Context, page int) ([]Listing, error
 	return cachedWithStock(ctx, l, l.currentPages, offset)
 }
 
-// ByID returns those of the vouchers that exist, in the order given. It reads them from MySQL, past the caches.
-func (l *Listings) ByID(ctx context.Context, ids []ident.Voucher) ([]Listing, error) {
-	listings, err := l.read(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	return l.withLiveStock(ctx, listings)
-}
-
 // invalidate must follow every write of a voucher, even one whose commit failed, since that may have gone through.
 func (l *Listings) invalidate(ctx context.Context, shopID int64, id ident.Voucher) {
 	l.ofShop.Invalidate(ctx, shopID)
@@ -117,11 +108,11 @@ func cachedWithStock[K comparable](
 	if err != nil {
 		return nil, err
 	}
-	return l.withLiveStock(ctx, listings)
+	return l.WithLiveStock(ctx, listings)
 }
 
-// withLiveStock returns a copy, because its argument may belong to a cache.
-func (l *Listings) withLiveStock(ctx context.Context, listings []Listing) ([]Listing, error) {
+// WithLiveStock adds each flash sale's stock and times. It returns a copy, because its argument may belong to a cache.
+func (l *Listings) WithLiveStock(ctx context.Context, listings []Listing) ([]Listing, error) {
 	var saleIDs []ident.Voucher
 	for _, listing := range listings {
 		if listing.Type == voucher.FlashSale {
