@@ -11,6 +11,7 @@ import (
 	"snapup/internal/platform/fault"
 	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
+	"snapup/internal/platform/slicex"
 )
 
 const pageSize = 20
@@ -68,10 +69,7 @@ func (l Log) List(ctx context.Context, by account.Staff, current int) (entries [
 	if err != nil {
 		return nil, err
 	}
-	userIDs := make([]ident.User, len(entries))
-	for i, entry := range entries {
-		userIDs[i] = entry.UserID
-	}
+	userIDs := slicex.Map(entries, func(entry Entry) ident.User { return entry.UserID })
 	users, err := account.UsersByID(ctx, l.DB, userIDs)
 	for i, entry := range entries {
 		entries[i].NickName = users[entry.UserID].NickName

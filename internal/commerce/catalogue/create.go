@@ -68,7 +68,7 @@ func (e Editor) CreateSale(ctx context.Context, by account.Staff, draft SaleDraf
 }
 
 func insertVoucher(ctx context.Context, tx *sqlx.Tx, v voucher.Voucher) (ident.Voucher, error) {
-	shops, err := shop.NamesByID(ctx, tx, []int64{v.ShopID})
+	shops, err := shop.ExistingIDs(ctx, tx, []int64{v.ShopID})
 	if err != nil {
 		return 0, err
 	}

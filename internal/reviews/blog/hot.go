@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"snapup/internal/platform/ident"
+	"snapup/internal/platform/slicex"
 )
 
 const (
@@ -34,10 +35,7 @@ func (p *Posts) Hot(ctx context.Context, viewerID ident.User, current int) ([]Po
 	}
 	// A logged-in viewer needs a query to learn which posts they like. Loading the posts again does that, and keeps
 	// each count of likes consistent with it.
-	ids := make([]int64, len(posts))
-	for i, post := range posts {
-		ids[i] = post.ID
-	}
+	ids := slicex.Map(posts, func(post Post) int64 { return post.ID })
 	return p.load(ctx, viewerID, ids)
 }
 
