@@ -22,6 +22,7 @@ type myOrdersPage struct {
 func (s *Server) orderRoutes() {
 	s.buyerOrderRoutes()
 	s.staffOrderRoutes()
+	s.redeemRoutes()
 }
 
 func (s *Server) buyerOrderRoutes() {
@@ -59,10 +60,6 @@ func onMyOrder[Out any](
 	return func(ctx context.Context, in *byOrderID) (Out, error) { return do(ctx, callOf(ctx).userID, in.ID) }
 }
 
-type redeemRequest struct {
-	Code string `json:"code" doc:"Case, spaces and dashes do not matter."`
-}
-
 func (s *Server) staffOrderRoutes() {
 	apply := func(event order.Event) staffOrderAction {
 		return func(ctx context.Context, by account.Staff, id ident.Order, reason string) (order.Record, error) {
@@ -74,11 +71,6 @@ func (s *Server) staffOrderRoutes() {
 	s.staffOrderRoute("undo-redeem", "Undo a redemption made by mistake", apply(order.EventRedeemUndone))
 	s.staffOrderRoute("refund", "Refund a paid order, or confirm that money paid at the counter was handed back",
 		s.Payments.RefundAsStaff)
-
-	handle(s, writeRoute("POST /admin/redeem", StaffOnly, isRefused, "Redeem an order by its code").forKeys(apikey.Orders),
-		func(ctx context.Context, in *struct{ Body redeemRequest }) (order.Record, error) {
-			return s.OrderActions.Redeem(ctx, callOf(ctx).staff, in.Body.Code)
-		})
 }
 
 type staffOrderAction func(ctx context.Context, by account.Staff, id ident.Order, reason string) (order.Record, error)

@@ -37,15 +37,6 @@ type Order struct {
 	RedeemCode string       `json:"redeemCode,omitempty" db:"-" doc:"Shown to the buyer alone, once the order is paid."`
 }
 
-// Goods is what an order is for. The functions of this package leave it empty, and lookup fills it in.
-type Goods struct {
-	Title       string `json:"title"`
-	ShopID      int64  `json:"shopId"`
-	ShopName    string `json:"shopName"`
-	PayValue    int64  `json:"payValue"`
-	ActualValue int64  `json:"actualValue"`
-}
-
 // Record is an order as staff see it: with its buyer, and without its code.
 type Record struct {
 	Order
