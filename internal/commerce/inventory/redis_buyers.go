@@ -22,6 +22,12 @@ func (s RedisStore) Holders(ctx context.Context, sale SaleRef) (holders []Reserv
 	return holders, err
 }
 
+// HasHolders reports whether a sale's list of buyers has anyone in it.
+func (s RedisStore) HasHolders(ctx context.Context, sale SaleRef) (bool, error) {
+	count, err := s.client.HLen(ctx, sale.buyersKey()).Result()
+	return count > 0, err
+}
+
 func (s RedisStore) visitBuyers(ctx context.Context, sale SaleRef, visit func(userID, orderID string)) error {
 	var cursor uint64
 	for {

@@ -23,6 +23,7 @@ const (
 	// Open means that Redis has been given the sale, and decides its purchases.
 	Open Phase = "open"
 	// Finished means that the sale is over and its orders are stored, so its keys in Redis can go.
+	// A draft is in this phase too, because Redis must not hold it yet.
 	Finished Phase = "finished"
 )
 
@@ -61,6 +62,8 @@ type SaleRow struct {
 	Paused           bool      `db:"paused"`
 	PayWithinSeconds int64     `db:"pay_within_seconds"`
 	OfferSeconds     int64     `db:"offer_seconds"`
+	// LimitPerUser is how many live orders one buyer may hold.
+	LimitPerUser int64 `db:"limit_per_user"`
 	// HasWaitingList is set once anyone has joined the list. Until then, storing need not look for buyers on it.
 	HasWaitingList bool  `db:"has_waiting_list"`
 	Phase          Phase `db:"state"`
@@ -78,7 +81,7 @@ func (r SaleRow) HasDraw() bool { return r.Draw == DrawPending || r.Draw == Draw
 
 const selectSales = `
 	SELECT voucher_id, stream, stock, total, begin_time, end_time, paused, pay_within_seconds, offer_seconds,
-		has_waiting_list, state, epoch, version, draw, entrants_behind, eligibility
+		limit_per_user, has_waiting_list, state, epoch, version, draw, entrants_behind, eligibility
 	FROM tb_seckill_voucher `
 
 // FindSale reads a sale's row. It fails with ErrNoSuchSale if there is none.

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jmoiron/sqlx"
@@ -9,25 +10,28 @@ import (
 	"snapup/internal/platform/mysqlx"
 )
 
-// InsertSale adds a sale with row.Stock units, in the Loading phase. The sale starts in its stream's present epoch,
-// so loading it need not wait for the orders of an earlier one.
+// InsertSale adds a sale with row.Stock units. Unless the row says otherwise, it is in the Loading phase and sells one
+// unit to a buyer. The sale starts in its stream's present epoch, so loading it need not wait for the orders of an
+// earlier one.
 func InsertSale(ctx context.Context, tx *sqlx.Tx, row SaleRow) error {
+	row.Phase, row.LimitPerUser = cmp.Or(row.Phase, Loading), cmp.Or(row.LimitPerUser, 1)
 	_, err := tx.NamedExecContext(ctx, `
 		INSERT INTO tb_seckill_voucher
 			(voucher_id, stock, total, begin_time, end_time, pay_within_seconds, offer_seconds, paused, draw, eligibility,
-			stream, epoch)
+			limit_per_user, state, stream, epoch)
 		SELECT :voucher_id, :stock, :stock, :begin_time, :end_time, :pay_within_seconds, :offer_seconds, :paused,
-			:draw, :eligibility, name, epoch
+			:draw, :eligibility, :limit_per_user, :state, name, epoch
 		FROM tb_order_stream WHERE name = :stream`, row)
 	return err
 }
 
-// SaveSale writes an edit to a row that this transaction has locked: its units, times, pause, phase, version,
-// rules and draw.
+// SaveSale writes an edit to a row that this transaction has locked. The limit and the time to pay may differ only
+// after recovery.Loader.CloseUnsold.
 func SaveSale(ctx context.Context, tx *sqlx.Tx, row SaleRow) error {
 	_, err := tx.NamedExecContext(ctx, `
 		UPDATE tb_seckill_voucher SET stock = :stock, total = :total, begin_time = :begin_time, end_time = :end_time,
 			paused = :paused, state = :state, version = :version,
+			pay_within_seconds = :pay_within_seconds, offer_seconds = :offer_seconds, limit_per_user = :limit_per_user,
 			draw = :draw, entrants_behind = :entrants_behind, eligibility = :eligibility
 		WHERE voucher_id = :voucher_id`, row)
 	return err

@@ -77,6 +77,13 @@ func LiveOrdersOf(
 	return orders, err
 }
 
+// AnyOfVoucher reports whether a voucher has a stored order, in whatever state.
+func AnyOfVoucher(ctx context.Context, db sqlx.QueryerContext, id ident.Voucher) (bool, error) {
+	var found []ident.Order
+	err := mysqlx.SelectIn(ctx, db, &found, `SELECT id`+ofSaleInStates+` LIMIT 1`, inventory.StoredStates(), id)
+	return len(found) > 0, err
+}
+
 // UnitsSold counts the orders of a sale that hold a unit.
 func UnitsSold(ctx context.Context, db sqlx.QueryerContext, saleID ident.Voucher) (int64, error) {
 	return countHoldingUnits(ctx, db, saleID, `TRUE`)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/jmoiron/sqlx"
+
 	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/sale"
 	"snapup/internal/platform/loop"
@@ -28,20 +30,10 @@ func (l Loader) Deliver(ctx context.Context, edited sale.Sale) error {
 }
 
 func (l Loader) deliverOnce(ctx context.Context, edited sale.Sale) error {
-	// Only the Redis of MySQL's present epoch counts. A later epoch will load the sale with the edit.
-	stream, err := inventory.FindStream(ctx, l.DB, edited.Stream)
+	ref, err := l.onlySellingRef(ctx, l.DB, edited.SaleRef)
 	if err != nil {
 		return err
 	}
-	// Until the epoch is settled, another API may still be selling on the master of the one before.
-	ledger, err := l.Redis.ReadLedger(ctx, edited.Stream)
-	if err != nil {
-		return err
-	}
-	if ledger.Epoch != stream.Epoch || !ledger.IsSettled() {
-		return inventory.ErrNotLoaded
-	}
-	ref := inventory.SaleRef{ID: edited.ID, Stream: edited.Stream, Epoch: stream.Epoch}
 	if edited.Phase == inventory.Open {
 		err := l.Redis.ApplySettings(ctx, ref, edited.Settings())
 		_, disagrees := errors.AsType[*inventory.TooFewUnsoldError](err)
@@ -52,4 +44,26 @@ func (l Loader) deliverOnce(ctx context.Context, edited sale.Sale) error {
 	// A loader may have read MySQL before the edit. Closing the sale again keeps it from publishing what it read.
 	_, err = l.Redis.CloseSale(ctx, ref)
 	return err
+}
+
+// onlySellingRef returns the sale's reference in MySQL's present epoch. It fails with inventory.ErrNotLoaded unless
+// this Redis is the only one that can be selling.
+func (l Loader) onlySellingRef(
+	ctx context.Context, db sqlx.QueryerContext, ref inventory.SaleRef,
+) (inventory.SaleRef, error) {
+	// Only the Redis of MySQL's present epoch counts. A later epoch will load the sale with the edit.
+	stream, err := inventory.FindStream(ctx, db, ref.Stream)
+	if err != nil {
+		return ref, err
+	}
+	// Until the epoch is settled, another API may still be selling on the master of the one before.
+	ledger, err := l.Redis.ReadLedger(ctx, ref.Stream)
+	if err != nil {
+		return ref, err
+	}
+	if ledger.Epoch != stream.Epoch || !ledger.IsSettled() {
+		return ref, inventory.ErrNotLoaded
+	}
+	ref.Epoch = stream.Epoch
+	return ref, nil
 }
