@@ -82,6 +82,7 @@ linters:
             - snapup/internal/commerce
             - snapup/internal/ops
             - snapup/internal/dev/localstack
+            - snapup/internal/dev/standin
           deny:
             - pkg: snapup/internal
               desc: ops may import only the layers below it
@@ -139,6 +140,12 @@ linters:
           deny:
             - pkg: snapup/internal
               desc: the drill and the tests start servers, so localstack imports nothing
+        standin:
+          files: ["**/internal/dev/standin/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: snapup/internal
+              desc: the stand-ins judge our payment clients, so they share no code with them
         product:
           files: ["!$test", "!**/internal/testing/**"]
           deny:
