@@ -60,11 +60,12 @@ func (d Draft) toVoucher(by account.Staff) (voucher.Voucher, error) {
 		return voucher.Voucher{}, input.Missing("actualValue")
 	}
 	v := voucher.Voucher{
-		ShopID:      d.ShopID,
-		PayValue:    *d.PayValue,
-		ActualValue: *d.ActualValue,
-		Type:        d.Type,
-		Status:      cmp.Or(d.Status, voucher.Listed),
+		ShopID:        d.ShopID,
+		PayValue:      *d.PayValue,
+		ActualValue:   *d.ActualValue,
+		Type:          d.Type,
+		Status:        cmp.Or(d.Status, voucher.Listed),
+		RefundExpired: true,
 	}
 	var badTitle, badSubTitle, badRules error
 	v.Title, badTitle = input.Text("title", d.Title, 1, 255)

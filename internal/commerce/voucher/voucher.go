@@ -1,4 +1,5 @@
-// Package voucher owns the table tb_voucher: what a shop sells, and at what price. It knows nothing of stock.
+// Package voucher owns the tables tb_voucher and tb_voucher_shop: what a shop sells, at what price, and when and where
+// it can be used. It knows nothing of stock.
 package voucher
 
 import (
@@ -23,6 +24,8 @@ const (
 	Listed    = 1
 	Withdrawn = 2
 	Expired   = 3
+	// Unpublished is the status of a draft, which only staff can see.
+	Unpublished = 4
 )
 
 // idsPerQuery bounds the length of an IN list.
@@ -41,12 +44,17 @@ type Voucher struct {
 	PayValue    int64         `json:"payValue" db:"pay_value" doc:"Price in fen."`
 	ActualValue int64         `json:"actualValue" db:"actual_value" doc:"Worth in fen."`
 	Type        int           `json:"type" db:"type" doc:"0 ordinary, 1 flash sale. Only a flash sale has stock and times."`
-	Status      int           `json:"status" db:"status" doc:"1 listed, 2 withdrawn, 3 expired."`
+	Status      int           `json:"status" db:"status" doc:"1 listed, 2 withdrawn, 3 expired, 4 draft."`
+	// Draft is read from Status, and is not written.
+	Draft bool `json:"draft,omitzero" db:"draft" doc:"Only staff can see it, until an edit publishes it."`
+	Terms
 }
 
 const selectVouchers = `
 	SELECT id, COALESCE(shop_id, 0) AS shop_id, title, COALESCE(sub_title, '') AS sub_title,
-		COALESCE(rules, '') AS rules, pay_value, actual_value, type, status
+		COALESCE(rules, '') AS rules, pay_value, actual_value, type, status, status = 4 AS draft,
+		valid_from, valid_until, valid_days, refund_expired,
+		(SELECT JSON_ARRAYAGG(s.shop_id) FROM tb_voucher_shop s WHERE s.voucher_id = tb_voucher.id) AS shop_ids
 	FROM tb_voucher `
 
 // Find reads one voucher. It fails with ErrNotFound if there is none.
@@ -64,17 +72,17 @@ func ByID(ctx context.Context, db sqlx.QueryerContext, ids []ident.Voucher) (map
 	return readByID(ctx, db, selectVouchers, ids, func(v Voucher) ident.Voucher { return v.ID })
 }
 
-// ListedByShop reads the vouchers that a shop lists, oldest first.
+// ListedByShop reads the listed vouchers that a shop takes, oldest first.
 func ListedByShop(ctx context.Context, db sqlx.QueryerContext, shopID int64) (vouchers []Voucher, err error) {
-	const query = selectVouchers + `WHERE shop_id = ? AND status = ? ORDER BY id`
-	err = sqlx.SelectContext(ctx, db, &vouchers, query, shopID, Listed)
+	const query = selectVouchers + `JOIN ` + idsOfShop + ` USING (id) WHERE status = ? ORDER BY id`
+	err = sqlx.SelectContext(ctx, db, &vouchers, query, shopID, shopID, Listed)
 	return vouchers, err
 }
 
-// CountListed counts the vouchers that a shop lists.
+// CountListed counts the listed vouchers that a shop takes.
 func CountListed(ctx context.Context, db sqlx.QueryerContext, shopID int64) (count int, err error) {
-	const query = `SELECT COUNT(*) FROM tb_voucher WHERE shop_id = ? AND status = ?`
-	err = sqlx.GetContext(ctx, db, &count, query, shopID, Listed)
+	const query = `SELECT COUNT(*) FROM tb_voucher JOIN ` + idsOfShop + ` USING (id) WHERE status = ?`
+	err = sqlx.GetContext(ctx, db, &count, query, shopID, shopID, Listed)
 	return count, err
 }
 
@@ -88,8 +96,9 @@ func HighestID(ctx context.Context, db sqlx.QueryerContext) (id ident.Voucher, e
 type Summary struct {
 	ID     ident.Voucher `db:"id"`
 	ShopID int64         `db:"shop_id"`
-	// Unlisted is set if the voucher is withdrawn or expired.
+	// Unlisted is set if the voucher is withdrawn, expired or a draft.
 	Unlisted bool  `db:"unlisted"`
+	Draft    bool  `db:"draft"`
 	PayValue int64 `db:"pay_value"`
 	Free     bool  `db:"free"`
 }
@@ -97,7 +106,8 @@ type Summary struct {
 // Summaries reads the summaries of any number of vouchers. Unknown ids are left out.
 func Summaries(ctx context.Context, db sqlx.QueryerContext, ids []ident.Voucher) (map[ident.Voucher]Summary, error) {
 	const selectSummaries = `
-		SELECT id, COALESCE(shop_id, 0) AS shop_id, status <> 1 AS unlisted, pay_value, pay_value = 0 AS free
+		SELECT id, COALESCE(shop_id, 0) AS shop_id, status <> 1 AS unlisted, status = 4 AS draft,
+			pay_value, pay_value = 0 AS free
 		FROM tb_voucher `
 	return readByID(ctx, db, selectSummaries, ids, func(s Summary) ident.Voucher { return s.ID })
 }
@@ -121,13 +131,56 @@ func readByID[Row any](
 // Insert adds a voucher and returns its id. v.ID is not used.
 func Insert(ctx context.Context, tx *sqlx.Tx, v Voucher) (ident.Voucher, error) {
 	result, err := tx.NamedExecContext(ctx, `
-		INSERT INTO tb_voucher (shop_id, title, sub_title, rules, pay_value, actual_value, type, status)
-		VALUES (:shop_id, :title, :sub_title, :rules, :pay_value, :actual_value, :type, :status)`, v)
+		INSERT INTO tb_voucher (
+			shop_id, title, sub_title, rules, pay_value, actual_value, type, status,
+			valid_from, valid_until, valid_days, refund_expired
+		) VALUES (
+			:shop_id, :title, :sub_title, :rules, :pay_value, :actual_value, :type, :status,
+			:valid_from, :valid_until, :valid_days, :refund_expired
+		)`, v)
 	if err != nil {
 		return 0, err
 	}
 	id, err := result.LastInsertId()
-	return ident.Voucher(id), err
+	if err != nil {
+		return 0, err
+	}
+	return ident.Voucher(id), insertShops(ctx, tx, ident.Voucher(id), v.ShopIDs)
+}
+
+// Save writes an edit of a voucher that this transaction has locked. Its own shop and its type stay.
+func Save(ctx context.Context, tx *sqlx.Tx, v Voucher) error {
+	_, err := tx.NamedExecContext(ctx, `
+		UPDATE tb_voucher SET title = :title, sub_title = :sub_title, rules = :rules, pay_value = :pay_value,
+			actual_value = :actual_value, status = :status, valid_from = :valid_from, valid_until = :valid_until,
+			valid_days = :valid_days, refund_expired = :refund_expired
+		WHERE id = :id`, v)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM tb_voucher_shop WHERE voucher_id = ?`, v.ID); err != nil {
+		return err
+	}
+	return insertShops(ctx, tx, v.ID, v.ShopIDs)
+}
+
+// FindLocked is Find that first locks the voucher until the transaction ends. Lock its sale before it, if it has one.
+func FindLocked(ctx context.Context, tx *sqlx.Tx, id ident.Voucher) (Voucher, error) {
+	return findWithLock(ctx, tx, id, `FOR UPDATE`)
+}
+
+// FindShared is Find that keeps the voucher from being edited until the transaction ends. Many may hold it at once.
+func FindShared(ctx context.Context, tx *sqlx.Tx, id ident.Voucher) (Voucher, error) {
+	return findWithLock(ctx, tx, id, `LOCK IN SHARE MODE`)
+}
+
+// findWithLock reads in a second statement, which sees the shops of an edit that the first has waited for.
+func findWithLock(ctx context.Context, tx *sqlx.Tx, id ident.Voucher, lock string) (Voucher, error) {
+	var locked []ident.Voucher
+	if err := tx.SelectContext(ctx, &locked, `SELECT id FROM tb_voucher WHERE id = ? `+lock, id); err != nil {
+		return Voucher{}, err
+	}
+	return Find(ctx, tx, id)
 }
 
 // Lock locks a voucher's row until the transaction ends.
