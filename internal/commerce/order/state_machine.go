@@ -79,4 +79,6 @@ type Step struct {
 	Event  Event
 	By     Actor
 	Reason string
+	// ShopID is where an order is redeemed. It is 0 for any other event.
+	ShopID int64
 }

@@ -41,7 +41,7 @@ var owners = map[string][]string{
 	"reviews/upload":     {"tb_upload"},
 
 	"commerce/inventory":   {"tb_seckill_voucher", "tb_unit_return", "tb_order_stream", "stream.orders", "}:sale"},
-	"commerce/voucher":     {"tb_voucher"},
+	"commerce/voucher":     {"tb_voucher", "tb_voucher_shop"},
 	"commerce/waitlist":    {"tb_waiting"},
 	"commerce/draw":        {"tb_draw", "tb_draw_entry", "tb_draw_leaver"},
 	"commerce/eligibility": {"tb_invitation", "tb_address_use", "tb_address_log", "tb_ban", "tb_ban_member"},
@@ -49,7 +49,7 @@ var owners = map[string][]string{
 	"commerce/recovery":    {"tb_api_instance"},
 	"commerce/order": {
 		"tb_voucher_order", "tb_order_deadline", "tb_order_event", "tb_order_code", "tb_order_hold",
-		"tb_misdated_orders",
+		"tb_misdated_orders", "tb_order_uptime", "tb_redemption",
 	},
 	"commerce/order/ingest": {"stream.orders.dead"},
 	"commerce/event":        {"tb_event_outbox", "tb_event_counter"},
