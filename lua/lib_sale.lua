@@ -6,7 +6,8 @@
 -- KEYS[4]   the hash of the idempotency keys with which orders were won
 -- KEYS[5..] five keys for each sale:
 --             hash        its settings and stock
---             buyers      a hash from user id to order id
+--             buyers      a hash from holder to order id. A holder is a user id for a buyer's first unit, and has the
+--                         unit's number after it for any other, as in 55#2.
 --             offers      a sorted set of the people for whom a unit is held, by deadline on the sale's offer clock
 --             waiting     a sorted set of the people who wait, in order of joining
 --             recipients  a text that only grows while the sale stays loaded: the user id of everyone who has been
@@ -28,6 +29,9 @@ local UNDRAWN = -1
 
 -- Formats a number for Redis. Lua's own conversion would write a large one with an exponent.
 local function integer(number) return string.format('%d', number) end
+
+-- Returns what follows a user id or a voucher id to name one of a buyer's units.
+local function unit_suffix(number) return number > 1 and '#' .. number or '' end
 
 local function now_ms()
   local time = redis.call('TIME')
@@ -81,9 +85,9 @@ local function read_loaded_sale(ledger, n)
   if not ledger then return nil end
   local sale = sale_keys(n)
   local epoch, loader, version, stock, total, outside, begins, ends, paused, offer_ms, offer_clock, offer_clock_at,
-    loaded_by, recipients_length, behind =
+    loaded_by, recipients_length, behind, limit =
     unpack(redis.call('HMGET', sale.hash, 'epoch', 'loader', 'version', 'stock', 'total', 'outside', 'begin', 'end',
-      'paused', 'offerMs', 'offerClock', 'offerClockAt', 'loadedBy', 'recipientsLength', 'behind'))
+      'paused', 'offerMs', 'offerClock', 'offerClockAt', 'loadedBy', 'recipientsLength', 'behind', 'limit'))
   if epoch ~= ledger.epoch or loader then return nil end
   sale.loaded_by, sale.recipients_length = loaded_by, tonumber(recipients_length)
   if redis.call('STRLEN', sale.recipients) ~= sale.recipients_length then return nil end
@@ -92,6 +96,7 @@ local function read_loaded_sale(ledger, n)
   sale.stock, sale.total, sale.outside = tonumber(stock), tonumber(total), tonumber(outside)
   sale.begins, sale.ends, sale.behind = tonumber(begins), tonumber(ends), tonumber(behind) or 0
   sale.offer_clock, sale.offer_clock_at = tonumber(offer_clock), tonumber(offer_clock_at)
+  sale.limit = tonumber(limit) or 1
   sale.held, sale.offered = redis.call('HLEN', sale.buyers), redis.call('ZCARD', sale.offers)
   if not sale.stock or sale.stock + sale.held + sale.offered + sale.outside ~= sale.total then return nil end
   return sale

@@ -9,9 +9,17 @@ local function state_of_outsiders(sale, now, length, max_waiting)
   return length >= max_waiting and 'full' or 'may_join'
 end
 
--- Returns two lists in the order of user_ids: the order that each person holds, and the deadline of their offer.
+-- Returns two lists in the order of user_ids: an order that each person holds, and the deadline of their offer.
+-- The list is for those who have nothing, so an order for any unit counts.
 local function read_orders_and_offers(sale, user_ids)
   local order_ids = redis.call('HMGET', sale.buyers, unpack(user_ids))
+  for unit = 2, sale.limit do
+    local holders, suffix = {}, unit_suffix(unit)
+    for i, user_id in ipairs(user_ids) do holders[i] = user_id .. suffix end
+    for i, order_id in ipairs(redis.call('HMGET', sale.buyers, unpack(holders))) do
+      order_ids[i] = order_ids[i] or order_id
+    end
+  end
   return order_ids, sale.offered > 0 and redis.call('ZMSCORE', sale.offers, unpack(user_ids)) or {}
 end
 

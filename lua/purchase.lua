@@ -16,10 +16,11 @@
 --             its voucher id
 --             the loading of the sale whose recipients the API has read, and how many bytes of them
 --             whether the API asks for a lease (1 or 0)
---             a count, which may be 0, and whether idempotency keys follow (1 or 0)
+--             a count, which may be 0, whether idempotency keys follow, and whether units do (each 1 or 0)
 --             that many buyers, each a user id or 0 to look it up
 --             a new order id for each of them, or 0 if they may not win until the API has checked the sale's rules
 --             perhaps the hash of each one's key, or 0 for none
+--             perhaps the number of the unit that each asks for; otherwise all ask for their first
 --
 -- Result: an error that begins with LATE, or a list of
 --   1. 1 if the ledger is intact and of the API's epoch, otherwise 0
@@ -28,8 +29,9 @@
 --   4. how many replicas are online
 --   and then for each sale, first for each of its purchases one of
 --      a number                one of the refusals named below
+--      a negative number       the unit is above the sale's limit, which is this number without its sign
 --      user_id                 the buyer has won, with the order id that was given for them
---      {user_id, order_id}     the buyer holds this order already
+--      {user_id, order_id}     the buyer holds this order for the unit already
 --      {user_id, order_id, 1}  the buyer won this order with the same idempotency key
 --   and after those, what anyone who is no recipient would now be told:
 --      {}                      that depends on the purchase
@@ -98,13 +100,14 @@ end
 
 -- Returns the result for a key that has won before, or nil if that win does not count. Loading a sale renews the wins
 -- that MySQL has, so a win of another epoch is an order that was never acknowledged.
-local function repeated_result(win, buyer, voucher_id)
-  local epoch, won_in_sale, order_id = win:match('(%d+):(%d+):(%d+)')
-  if won_in_sale ~= voucher_id then return KEY_REUSED end
+-- What is wanted is a voucher id with the suffix of a unit.
+local function repeated_result(win, buyer, wanted)
+  local epoch, won, order_id = win:match('(%d+):([%d#]+):(%d+)')
+  if won ~= wanted then return KEY_REUSED end
   if epoch == ledger.epoch then return { buyer, order_id, 1 } end
 end
 
--- Appends orders to the stream, many to an entry. Each is given as id:userId or id:userId:key.
+-- Appends orders to the stream, many to an entry. Each is given as id:holder or id:holder:key.
 local function append_orders(voucher_id, orders)
   for first = 1, #orders, ORDERS_PER_ENTRY do
     local last = math.min(first + ORDERS_PER_ENTRY - 1, #orders)
@@ -116,22 +119,33 @@ local function append_orders(voucher_id, orders)
   call('ZADD', SALES, integer(ledger.added), voucher_id)
 end
 
+-- Returns each purchase's field in the hash of buyers.
+local function holders_of(buyers, units)
+  if not units then return buyers end
+  local holders = {}
+  for i = 1, #buyers do holders[i] = buyers[i] .. unit_suffix(units[i]) end
+  return holders
+end
+
 -- Decides the purchases of one loaded sale. The new order id of buyers[i] is ARGV[before_order_ids + i].
--- request_keys is false if none of the purchases has an idempotency key.
-local function sell(sale, voucher_id, buyers, before_order_ids, request_keys)
+-- request_keys is false if none of the purchases has an idempotency key, and units if all are for a first unit.
+local function sell(sale, voucher_id, buyers, before_order_ids, request_keys, units)
   local refusal, stock = refusal_by_settings(sale), open_stock(sale)
   local reserved_stock = sale.stock - stock
-  local earlier_orders = call('HMGET', sale.buyers, unpack(buyers))
+  local holders = holders_of(buyers, units)
+  local earlier_orders = call('HMGET', sale.buyers, unpack(holders))
   local request_fields, wins_by_field
   if request_keys then request_fields, wins_by_field = read_requests(buyers, request_keys) end
   local order_of_winner, winners, winners_and_orders, orders, winner_count, fields_and_wins = {}, {}, {}, {}, 0, {}
   for i = 1, #buyers do
-    local buyer = buyers[i]
-    local order_id = earlier_orders[i] or order_of_winner[buyer]
+    local buyer, holder = buyers[i], holders[i]
+    local order_id = earlier_orders[i] or order_of_winner[holder]
     local field = request_keys and request_keys[i] ~= NO_KEY and request_fields[i]
+    local wanted = field and (units and voucher_id .. unit_suffix(units[i]) or voucher_id)
     local result = (buyer == NOBODY and NO_LOGIN)
-      or (field and wins_by_field[field] and repeated_result(wins_by_field[field], buyer, voucher_id))
+      or (field and wins_by_field[field] and repeated_result(wins_by_field[field], buyer, wanted))
       or (order_id and { buyer, order_id })
+      or (units and units[i] > sale.limit and -sale.limit)
       or refusal
     if not result then
       local offer_deadline = sale.offered > 0 and call('ZSCORE', sale.offers, buyer)
@@ -146,18 +160,19 @@ local function sell(sale, voucher_id, buyers, before_order_ids, request_keys)
       else
         order_id = ARGV[before_order_ids + i]
         if field then
-          wins_by_field[field] = ledger.epoch .. ':' .. voucher_id .. ':' .. order_id
+          wins_by_field[field] = ledger.epoch .. ':' .. wanted .. ':' .. order_id
           table.insert(fields_and_wins, field)
           table.insert(fields_and_wins, wins_by_field[field])
         end
         if has_offer then call('ZREM', sale.offers, buyer) else stock = stock - 1 end
         backlog_room = backlog_room - 1
         winner_count = winner_count + 1
-        order_of_winner[buyer] = order_id
+        order_of_winner[holder] = order_id
         winners[winner_count] = buyer
-        winners_and_orders[2 * winner_count - 1] = buyer
+        winners_and_orders[2 * winner_count - 1] = holder
         winners_and_orders[2 * winner_count] = order_id
-        orders[winner_count] = order_id .. ':' .. (field or buyer) -- A field is userId:key.
+        orders[winner_count] = field and order_id .. ':' .. holder .. ':' .. request_keys[i]
+          or order_id .. ':' .. holder
         result = buyer
       end
     end
@@ -193,22 +208,27 @@ end
 local sale_start, before_logins = FIRST_SALE, STREAM_KEY_COUNT + SALE_KEY_COUNT * sale_count
 local logins_follow = #KEYS > before_logins
 for _, sale in ipairs(sales) do
-  local voucher_id, known_loading, known_length, wants_lease, count, has_keys = unpack(ARGV, sale_start, sale_start + 5)
-  count, has_keys = tonumber(count), has_keys == '1'
-  local first_buyer = sale_start + 6
+  local voucher_id, known_loading, known_length, wants_lease, count, has_keys, has_units =
+    unpack(ARGV, sale_start, sale_start + 6)
+  count, has_keys, has_units = tonumber(count), has_keys == '1', has_units == '1'
+  local first_buyer = sale_start + 7
   local last_buyer = first_buyer + count - 1
   local last_order_id = last_buyer + count
+  local last_key = last_order_id + (has_keys and count or 0)
+  local last_unit = last_key + (has_units and count or 0)
 
   local buyers = { unpack(ARGV, first_buyer, last_buyer) }
   if logins_follow then check_logins(buyers, before_logins, login_seconds) end
   if not sale then
     for i = 1, count do results[result_count + i] = buyers[i] == NOBODY and NO_LOGIN or NOT_LOADED end
   elseif count > 0 then
-    sell(sale, voucher_id, buyers, last_buyer, has_keys and { unpack(ARGV, last_order_id + 1, last_order_id + count) })
+    local request_keys, units = has_keys and { unpack(ARGV, last_order_id + 1, last_key) }, has_units and {}
+    for at = last_key + 1, last_unit do units[at - last_key] = tonumber(ARGV[at]) end
+    sell(sale, voucher_id, buyers, last_buyer, request_keys, units)
   end
   result_count = result_count + count + 1
   results[result_count] = public_refusal(sale, known_loading, tonumber(known_length), wants_lease == '1')
-  sale_start, before_logins = last_order_id + (has_keys and count or 0) + 1, before_logins + count
+  sale_start, before_logins = last_unit + 1, before_logins + count
 end
 
 if ledger then

@@ -4,7 +4,7 @@
 --
 -- KEYS      as in lib_sale.lua, with one sale
 -- ARGV[1]   the least epoch that the stream must be in
--- ARGV[2..] two values for each order: its buyer and its id
+-- ARGV[2..] two values for each order: its holder, as in lib_sale.lua, and its id
 --
 -- Result: 1 when done, or 0 if the sale is not loaded; or the error of lib_leases.lua.
 --include lib_offers
@@ -18,9 +18,9 @@ local leased = error_if_leased(sale)
 if leased then return leased end
 
 for at = 2, #ARGV, 2 do
-  local user_id, order_id = ARGV[at], ARGV[at + 1]
-  if redis.call('HGET', sale.buyers, user_id) == order_id then
-    sale.stock = sale.stock + redis.call('HDEL', sale.buyers, user_id)
+  local holder, order_id = ARGV[at], ARGV[at + 1]
+  if redis.call('HGET', sale.buyers, holder) == order_id then
+    sale.stock = sale.stock + redis.call('HDEL', sale.buyers, holder)
   end
 end
 offer_and_store_stock(sale)

@@ -10,7 +10,7 @@
 --   2. numbers for the ledger, which end after the fourth if it is not intact:
 --        now_ms, online_replicas, epoch, intact (0 or 1), backlog, added, stored, settled (-1 until it is)
 --   and then numbers for each sale, which end after the second if it is not loaded:
---        last_position, loaded (0 or 1), version, total, stock, outside, offered, waiting, behind
+--        last_position, loaded (0 or 1), version, total, stock, outside, offered, waiting, behind, limit
 --include lib_sale
 
 local least_epoch, voucher_ids = ARGV[1], { unpack(ARGV, 2) }
@@ -32,7 +32,7 @@ for n, voucher_id in ipairs(voucher_ids) do
   if sale then
     result[n + 2] = {
       last_position, 1, sale.version, sale.total, sale.stock, sale.outside,
-      sale.offered, redis.call('ZCARD', sale.waiting), sale.behind,
+      sale.offered, redis.call('ZCARD', sale.waiting), sale.behind, sale.limit,
     }
   else
     result[n + 2] = { last_position, 0 }

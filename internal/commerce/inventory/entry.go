@@ -18,11 +18,12 @@ const (
 	FieldOrderID   = "id"
 	FieldUserID    = "userId"
 	FieldVoucherID = "voucherId"
-	// fieldOrders takes the place of id, userId and key in a message of many orders. It lists them with commas between,
-	// each as id:userId or id:userId:key.
+	// fieldOrders takes the place of id, userId, unit and key in a message of many orders. It lists them with commas
+	// between, each as id:holder or id:holder:key. A holder is a user id, with #2 after it for a second unit.
 	fieldOrders     = "orders"
 	fieldEpoch      = "epoch"
 	fieldRequestKey = "key"
+	fieldUnit       = "unit"
 	// fieldAcceptedAt is found in stores of format 1, on an entry whose own id would tell the wrong time.
 	fieldAcceptedAt = "at"
 )
@@ -58,13 +59,14 @@ func AppendEntries(entries []Entry, message redis.XMessage) (_ []Entry, malforme
 	}
 	for order := range strings.SplitSeq(orders, ",") {
 		id, rest, _ := strings.Cut(order, ":")
-		userID, key, _ := strings.Cut(rest, ":")
-		entry.OrderID, entry.UserID = ident.Order(positiveOrZero(id)), ident.User(positiveOrZero(userID))
+		holder, key, _ := strings.Cut(rest, ":")
+		entry.OrderID = ident.Order(positiveOrZero(id))
+		entry.UserID, entry.Unit = parseHolder(holder)
 		entry.RequestKey = RequestKey(positiveOrZero(key))
 		if entry.OrderID != 0 && entry.UserID != 0 && entry.VoucherID != 0 {
 			entries = append(entries, entry)
 		} else {
-			appendSingle(singleOrderOf(message, id, userID, key))
+			appendSingle(singleOrderOf(message, id, holder, key))
 		}
 	}
 	return entries, malformed
@@ -79,15 +81,19 @@ func (e Entry) AloneIn(source redis.XMessage) redis.XMessage {
 	if e.RequestKey != 0 {
 		key = strconv.FormatInt(int64(e.RequestKey), 10)
 	}
-	return singleOrderOf(source, e.OrderID.String(), e.UserID.String(), key)
+	return singleOrderOf(source, e.OrderID.String(), e.holderField(), key)
 }
 
 // singleOrderOf makes a message in the course's format for one of the orders in another.
-func singleOrderOf(many redis.XMessage, id, userID, key string) redis.XMessage {
+func singleOrderOf(many redis.XMessage, id, holder, key string) redis.XMessage {
 	values := maps.Clone(many.Values)
 	delete(values, fieldOrders)
 	delete(values, stream.FieldCount)
+	userID, unit, hasUnit := strings.Cut(holder, unitMark)
 	values[FieldOrderID], values[FieldUserID] = id, userID
+	if hasUnit {
+		values[fieldUnit] = unit
+	}
 	if key != "" {
 		values[fieldRequestKey] = key
 	}
@@ -112,6 +118,12 @@ func parseSingleOrder(message redis.XMessage) (Entry, error) {
 		*field.into = positiveOrZero(text)
 		if *field.into == 0 {
 			return entry, fmt.Errorf("%s is %.40q, not a positive 64-bit integer", field.name, text)
+		}
+	}
+	if text, present := message.Values[fieldUnit].(string); present {
+		var exists bool
+		if entry.Unit, exists = UnitNumbered(positiveOrZero(text)); !exists {
+			return entry, fmt.Errorf("%s is %.40q, not a number from 1 to %d", fieldUnit, text, MaxLimitPerUser)
 		}
 	}
 	entry.RequestKey = RequestKey(optionalNumber(message, fieldRequestKey))

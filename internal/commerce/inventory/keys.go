@@ -23,7 +23,7 @@ func (s Stream) requestsKey() string { return "{" + string(s) + "}:requests" }
 // hashKey names the hash of the sale's settings and stock.
 func (r SaleRef) hashKey() string { return "{" + string(r.Stream) + "}:sale:" + r.ID.String() }
 
-// buyersKey names the hash from user id to order id.
+// buyersKey names the hash from each Reservation.holderField to its order id.
 func (r SaleRef) buyersKey() string { return r.hashKey() + ":buyers" }
 
 // offersKey names the sorted set of the people for whom a unit is held, scored by deadline.

@@ -22,3 +22,8 @@ func (r SaleRow) CheckLimit() error {
 	}
 	return nil
 }
+
+// AboveLimit refuses a purchase of a unit that the sale's limit does not allow.
+func AboveLimit(limitPerUser int64) *fault.Error {
+	return fault.Field("unit", "本场每人限购 %d 件", "is above this sale's limit of %d for each buyer", limitPerUser)
+}

@@ -12,13 +12,7 @@ import (
 
 // Holders returns the reservations in a sale's list of buyers. One may appear twice if the list changes meanwhile.
 func (s RedisStore) Holders(ctx context.Context, sale SaleRef) (holders []Reservation, err error) {
-	err = s.visitBuyers(ctx, sale, func(userID, orderID string) {
-		holders = append(holders, Reservation{
-			VoucherID: sale.ID,
-			UserID:    ident.User(positiveOrZero(userID)),
-			OrderID:   ident.Order(positiveOrZero(orderID)),
-		})
-	})
+	err = s.visitBuyers(ctx, sale, func(_ string, holder Reservation) { holders = append(holders, holder) })
 	return holders, err
 }
 
@@ -28,12 +22,15 @@ func (s RedisStore) HasHolders(ctx context.Context, sale SaleRef) (bool, error) 
 	return count > 0, err
 }
 
-func (s RedisStore) visitBuyers(ctx context.Context, sale SaleRef, visit func(userID, orderID string)) error {
+// visitBuyers gives each field of the hash with its reservation, in which an id that is damaged is 0.
+func (s RedisStore) visitBuyers(ctx context.Context, sale SaleRef, visit func(field string, holder Reservation)) error {
 	var cursor uint64
 	for {
 		fields, next, err := s.client.HScan(ctx, sale.buyersKey(), cursor, "", 5*chunkSize).Result()
 		for pair := range slices.Chunk(fields, 2) {
-			visit(pair[0], pair[1])
+			holder := Reservation{OrderID: ident.Order(positiveOrZero(pair[1])), VoucherID: sale.ID}
+			holder.UserID, holder.Unit = parseHolder(pair[0])
+			visit(pair[0], holder)
 		}
 		if err != nil || next == 0 {
 			return err
@@ -46,8 +43,7 @@ func (s RedisStore) visitBuyers(ctx context.Context, sale SaleRef, visit func(us
 func (s RedisStore) StillHeld(ctx context.Context, sale SaleRef, reservations []Reservation) ([]Reservation, error) {
 	var held []Reservation
 	for chunk := range slices.Chunk(reservations, chunkSize) {
-		userIDs := slicex.Map(chunk, func(r Reservation) string { return r.UserID.String() })
-		orderIDs, err := s.client.HMGet(ctx, sale.buyersKey(), userIDs...).Result()
+		orderIDs, err := s.client.HMGet(ctx, sale.buyersKey(), slicex.Map(chunk, Reservation.holderField)...).Result()
 		if err != nil {
 			return nil, err
 		}
@@ -77,35 +73,57 @@ func (s RedisStore) PossiblyQueued(
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.ordersOfBuyers(ctx, stream, before.Epoch, saleIDs, buyers)
-	if err != nil {
-		return entries, err
-	}
-	// An order could have been missed if Redis lost data between the steps above, or if a list of buyers is damaged.
-	after, statuses, err := s.readStream(ctx, stream, leastEpoch, saleIDs)
-	anyClosed := slices.ContainsFunc(statuses, func(status SaleStatus) bool { return !status.Loaded })
-	if err == nil && (!before.IsSettled() || !after.Intact || after.Epoch != before.Epoch || anyClosed) {
-		err = ErrNotLoaded
-	}
-	return entries, err
-}
-
-func (s RedisStore) ordersOfBuyers(
-	ctx context.Context, stream Stream, epoch int64, saleIDs []ident.Voucher, buyers []BuyerInSale,
-) ([]Entry, error) {
 	askingFor := map[ident.Voucher][]ident.User{}
 	for _, buyer := range buyers {
 		askingFor[buyer.VoucherID] = append(askingFor[buyer.VoucherID], buyer.UserID)
 	}
+	// Most sales sell one unit to a buyer, so the limits are learnt from the reading that has to follow anyway.
+	limits := slices.Repeat([]int64{1}, len(saleIDs))
+	for {
+		entries, err := s.ordersOfBuyers(ctx, stream, before.Epoch, saleIDs, limits, askingFor)
+		if err != nil {
+			return entries, err
+		}
+		// An order could have been missed if Redis lost data between the steps above, or if a list of buyers is damaged.
+		after, statuses, err := s.readStream(ctx, stream, leastEpoch, saleIDs)
+		if err != nil {
+			return entries, err
+		}
+		if raiseLimits(limits, statuses) {
+			continue
+		}
+		anyClosed := slices.ContainsFunc(statuses, func(status SaleStatus) bool { return !status.Loaded })
+		if !before.IsSettled() || !after.Intact || after.Epoch != before.Epoch || anyClosed {
+			return entries, ErrNotLoaded
+		}
+		return entries, nil
+	}
+}
+
+// raiseLimits brings each limit up to that of its sale, and reports whether any was lower.
+func raiseLimits(limits []int64, statuses []SaleStatus) (raised bool) {
+	for i, status := range statuses {
+		if limit := min(status.LimitPerUser, MaxLimitPerUser); limit > limits[i] {
+			limits[i], raised = limit, true
+		}
+	}
+	return raised
+}
+
+// ordersOfBuyers looks in each sale for the units up to its limit. Those in askingFor[0] are looked for in every sale.
+func (s RedisStore) ordersOfBuyers(
+	ctx context.Context, stream Stream, epoch int64, saleIDs []ident.Voucher, limits []int64,
+	askingFor map[ident.Voucher][]ident.User,
+) ([]Entry, error) {
 	pipe := s.client.Pipeline()
-	userIDs, replies := make([][]ident.User, len(saleIDs)), make([]*redis.SliceCmd, len(saleIDs))
+	wanted, replies := make([][]Reservation, len(saleIDs)), make([]*redis.SliceCmd, len(saleIDs))
 	for i, id := range saleIDs {
-		userIDs[i] = slices.Concat(askingFor[0], askingFor[id])
-		slices.Sort(userIDs[i])
-		userIDs[i] = slices.Compact(userIDs[i])
-		if len(userIDs[i]) > 0 {
+		userIDs := slices.Concat(askingFor[0], askingFor[id])
+		slices.Sort(userIDs)
+		wanted[i] = everyUnit(id, slices.Compact(userIDs), limits[i])
+		if len(wanted[i]) > 0 {
 			key := SaleRef{ID: id, Stream: stream}.buyersKey()
-			replies[i] = pipe.HMGet(ctx, key, slicex.Map(userIDs[i], ident.User.String)...)
+			replies[i] = pipe.HMGet(ctx, key, slicex.Map(wanted[i], Reservation.holderField)...)
 		}
 	}
 	_, _ = pipe.Exec(ctx) // Each reply carries its own error.
@@ -120,11 +138,22 @@ func (s RedisStore) ordersOfBuyers(
 		}
 		for j, value := range reply.Val() {
 			if text, holds := value.(string); holds {
-				orderID := ident.Order(positiveOrZero(text))
-				reservation := Reservation{OrderID: orderID, VoucherID: saleIDs[i], UserID: userIDs[i][j]}
-				entries = append(entries, Win{Reservation: reservation}.Entry(epoch))
+				wanted[i][j].OrderID = ident.Order(positiveOrZero(text))
+				entries = append(entries, Win{Reservation: wanted[i][j]}.Entry(epoch))
 			}
 		}
 	}
 	return entries, nil
+}
+
+// everyUnit lists, without order ids, the reservations that these people could have in a sale.
+func everyUnit(saleID ident.Voucher, userIDs []ident.User, limitPerUser int64) []Reservation {
+	all := make([]Reservation, 0, len(userIDs)*int(limitPerUser))
+	for number := range limitPerUser {
+		unit, _ := UnitNumbered(number + 1)
+		for _, userID := range userIDs {
+			all = append(all, Reservation{VoucherID: saleID, UserID: userID, Unit: unit})
+		}
+	}
+	return all
 }

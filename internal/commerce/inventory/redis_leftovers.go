@@ -37,6 +37,7 @@ func (l Leftovers) Sale(ref SaleRef) (sale LeftoverSale, found bool) {
 // LeftoverSale is a sale as Redis has it. Its version is 0 if Redis has no settings for it.
 type LeftoverSale struct {
 	Settings
+	LimitPerUser int64
 	// Epoch is the one in which it was loaded.
 	Epoch int64
 	// AddsUp is set if it is not being loaded, and its stock, buyers and offers make up its total.
@@ -94,6 +95,7 @@ func (s RedisStore) readLeftoverSale(ctx context.Context, sale SaleRef) (Leftove
 		End:          time.UnixMilli(number("end")),
 		Paused:       number("paused") == 1,
 		OfferSeconds: number("offerMs") / 1000,
+		LimitPerUser: max(1, number("limit")),
 		Epoch:        number("epoch"),
 		AddsUp:       number("version") > 0 && hash.Val()["loader"] == "" && units == number("total"),
 	}, err

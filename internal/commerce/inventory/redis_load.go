@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -47,7 +46,9 @@ type SaleContents struct {
 	Epoch    int64
 	Settings Settings
 	Stock    int64
-	// Holders are in order of user id.
+	// LimitPerUser is not among the settings, because it changes only while the sale is closed.
+	LimitPerUser int64
+	// Holders are in the order of CompareByHolder.
 	Holders []Reservation
 	Waiting []Waiter
 	// Behind is SaleRow.EntrantsBehind, or Undrawn.
@@ -67,13 +68,6 @@ func (c SaleContents) recipients() (text []byte) {
 		}
 	}
 	return text
-}
-
-// FindHolder returns the index of a person's order, if they have one, among holders who are in order of user id.
-func FindHolder(holders []Reservation, userID ident.User) (index int, found bool) {
-	return slices.BinarySearchFunc(holders, userID, func(holder Reservation, userID ident.User) int {
-		return cmp.Compare(holder.UserID, userID)
-	})
 }
 
 // PublishSale gives a closed sale these contents and lets it sell again. It fails with ErrNotLoaded if someone else has
@@ -106,6 +100,7 @@ func (s RedisStore) PublishSale(ctx context.Context, sale ClosedSale, contents S
 	sale.Epoch = contents.Epoch
 	args := []any{
 		sale.loaderToken, contents.Stock, len(contents.Holders), len(contents.Waiting), len(recipients), contents.Behind,
+		contents.LimitPerUser,
 	}
 	return s.runOnLoadedSale(ctx, publishScript, sale.SaleRef, append(args, contents.Settings.scriptArgs()...)...)
 }
@@ -114,18 +109,17 @@ func (s RedisStore) PublishSale(ctx context.Context, sale ClosedSale, contents S
 func (s RedisStore) patchBuyers(ctx context.Context, sale ClosedSale, holders []Reservation) error {
 	present := make([]bool, len(holders))
 	var surplus []string
-	err := s.visitBuyers(ctx, sale.SaleRef, func(userID, orderID string) {
-		at, found := FindHolder(holders, ident.User(positiveOrZero(userID)))
-		if found && holders[at].UserID.String() == userID && holders[at].OrderID.String() == orderID {
+	err := s.visitBuyers(ctx, sale.SaleRef, func(field string, holder Reservation) {
+		if at, found := FindReservation(holders, holder); found && holder.holderField() == field {
 			present[at] = true
 		} else {
-			surplus = append(surplus, userID)
+			surplus = append(surplus, field)
 		}
 	})
 	if err != nil {
 		return err
 	}
-	err = patch(ctx, s, sale, "HDEL", sale.buyersKey(), surplus, func(userID string) []any { return []any{userID} })
+	err = patch(ctx, s, sale, "HDEL", sale.buyersKey(), surplus, func(field string) []any { return []any{field} })
 	if err != nil {
 		return err
 	}
@@ -136,7 +130,7 @@ func (s RedisStore) patchBuyers(ctx context.Context, sale ClosedSale, holders []
 		}
 	}
 	return patch(ctx, s, sale, "HSET", sale.buyersKey(), missing, func(holder Reservation) []any {
-		return []any{int64(holder.UserID), int64(holder.OrderID)}
+		return []any{holder.holderField(), int64(holder.OrderID)}
 	})
 }
 

@@ -31,7 +31,10 @@ func RequestKeyOf(key string) RequestKey {
 
 // requestFields are a win's field and value in the stream's hash of requests, as lua/purchase.lua writes them.
 func (w Win) requestFields(epoch int64) []any {
-	return []any{fmt.Sprintf("%d:%d", w.UserID, w.RequestKey), fmt.Sprintf("%d:%d:%d", epoch, w.VoucherID, w.OrderID)}
+	return []any{
+		fmt.Sprintf("%d:%d", w.UserID, w.RequestKey),
+		fmt.Sprintf("%d:%d%s:%d", epoch, w.VoucherID, w.Unit.suffix(), w.OrderID),
+	}
 }
 
 // ForgetOldRequests looks at one page of a stream's idempotency keys, and deletes those that have outlived

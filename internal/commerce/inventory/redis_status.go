@@ -74,6 +74,8 @@ type SaleStatus struct {
 	Waiting int64
 	// Behind counts the entrants of a draw who come after that list, or is Undrawn. Unless it is 0, Stock is kept for them.
 	Behind int64
+	// LimitPerUser is how many live orders one buyer may hold.
+	LimitPerUser int64
 }
 
 // Undrawn stands for the count of entrants while their draw is still to be made.
@@ -156,7 +158,7 @@ func parseSaleStatus(ledger Ledger, list any) SaleStatus {
 	status := SaleStatus{Ledger: ledger}
 	var loaded int64
 	scanNumbers(list, &status.LastPosition, &loaded, &status.Version, &status.Total, &status.Stock, &status.Outside,
-		&status.Offered, &status.Waiting, &status.Behind)
+		&status.Offered, &status.Waiting, &status.Behind, &status.LimitPerUser)
 	status.Loaded = loaded == 1
 	return status
 }

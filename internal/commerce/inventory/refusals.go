@@ -15,7 +15,7 @@ var (
 	errAlreadyBought = fault.New(fault.AlreadyBought, "不能重复下单", "You already have an order in this sale")
 )
 
-// AlreadyBought refuses someone who holds an order in the sale, and tells them its id.
+// AlreadyBought refuses someone who holds an order for what they ask, and tells them its id.
 func AlreadyBought(orderID ident.Order) *fault.Error {
 	return errAlreadyBought.WithData(orderID.String())
 }

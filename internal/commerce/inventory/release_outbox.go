@@ -15,7 +15,8 @@ import (
 func QueueRelease(ctx context.Context, tx *sqlx.Tx, ended []Reservation) error {
 	for chunk := range slices.Chunk(ended, chunkSize) {
 		_, err := tx.NamedExecContext(ctx, `
-			INSERT INTO tb_unit_return (order_id, voucher_id, user_id) VALUES (:order_id, :voucher_id, :user_id)
+			INSERT INTO tb_unit_return (order_id, voucher_id, user_id, unit)
+			VALUES (:order_id, :voucher_id, :user_id, :unit)
 			ON DUPLICATE KEY UPDATE user_id = user_id`, chunk)
 		if err != nil {
 			return err
@@ -50,7 +51,7 @@ func salesAwaitingRelease(ctx context.Context, db *sqlx.DB) (ids []ident.Voucher
 
 func nextToRelease(ctx context.Context, db *sqlx.DB, id ident.Voucher) (ended []Reservation, err error) {
 	err = db.SelectContext(ctx, &ended,
-		`SELECT order_id, voucher_id, user_id FROM tb_unit_return WHERE voucher_id = ? LIMIT ?`, id, chunkSize)
+		`SELECT order_id, voucher_id, user_id, unit FROM tb_unit_return WHERE voucher_id = ? LIMIT ?`, id, chunkSize)
 	return ended, err
 }
 

@@ -92,7 +92,7 @@ func (r *Releaser) releaseSale(ctx context.Context, id ident.Voucher) error {
 func (s RedisStore) release(ctx context.Context, sale SaleRef, ended []Reservation) error {
 	args := make([]any, 0, 2*len(ended))
 	for _, reservation := range ended {
-		args = append(args, reservation.UserID, reservation.OrderID)
+		args = append(args, reservation.holderField(), reservation.OrderID)
 	}
 	return s.runOnLoadedSale(ctx, releaseScript, sale, args...)
 }

@@ -13,9 +13,10 @@ type Reservation struct {
 	OrderID   ident.Order   `db:"order_id"`
 	VoucherID ident.Voucher `db:"voucher_id"`
 	UserID    ident.User    `db:"user_id"`
+	Unit      Unit          `db:"unit"`
 }
 
-// BuyerInSale is one person in one sale, which is what the rule of one order a buyer applies to.
+// BuyerInSale is one person in one sale.
 type BuyerInSale struct {
 	VoucherID ident.Voucher
 	UserID    ident.User

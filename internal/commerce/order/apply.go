@@ -16,7 +16,7 @@ import (
 type lockedRow struct {
 	inventory.Reservation
 	State inventory.OrderState `db:"status"`
-	// Live is set if this is its buyer's one order in a flash sale, which is the one that Redis knows.
+	// Live is set if this order holds one of its buyer's units in a flash sale, and so is one that Redis knows.
 	Live bool `db:"live"`
 	// saleLocked is set if the order's voucher is a flash sale whose row the transaction has locked too.
 	saleLocked bool
@@ -38,7 +38,7 @@ func lockRows(ctx context.Context, tx *sqlx.Tx, orders []inventory.Reservation, 
 	}
 	var rows []lockedRow
 	err := tx.SelectContext(ctx, &rows, `
-		SELECT id AS order_id, voucher_id, user_id, status, live IS NOT NULL AS live
+		SELECT id AS order_id, voucher_id, user_id, `+unitColumn+`, status, live IS NOT NULL AS live
 		FROM tb_voucher_order FORCE INDEX (PRIMARY) WHERE id IN `+mysqlx.List(inventory.OrderIDs(orders))+` FOR UPDATE`)
 	for i := range rows {
 		sale, isSale := sales[rows[i].VoucherID]

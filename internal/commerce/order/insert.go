@@ -20,6 +20,7 @@ type RefusalReason string
 const (
 	RefusedSoldOut     RefusalReason = "sold_out"
 	RefusedSecondOrder RefusalReason = "already_bought"
+	RefusedOverLimit   RefusalReason = "over_limit"
 	RefusedTooLate     RefusalReason = "arrived_after_rebuild"
 )
 
@@ -31,7 +32,9 @@ type InsertBatch struct {
 	// Unpaid orders, which are nearly all, have statements of their own that leave most columns to their defaults.
 	// Even a NULL for the idempotency key costs MySQL several percent.
 	unpaid, unpaidWithKey, others valueList
-	deadlines                     []deadline
+	// furtherUnits are the orders, in any state, for another unit than their buyer's first.
+	furtherUnits valueList
+	deadlines    []deadline
 	// These are for the feed. created includes free.
 	created, free []inventory.Reservation
 	refused       map[RefusalReason][]inventory.Reservation
@@ -52,9 +55,12 @@ type deadline struct {
 // AddUnpaid adds an order that awaits payment. payWithinSeconds is 0 if it never expires.
 func (b *InsertBatch) AddUnpaid(entry inventory.Entry, payWithinSeconds int64) {
 	b.created = append(b.created, entry.Reservation)
-	if entry.RequestKey == 0 {
+	switch {
+	case entry.Unit != inventory.FirstUnit:
+		b.addInFull(entry, fmt.Sprintf(",%d,%d,NULL,NULL", inventory.Unpaid, entry.Unit))
+	case entry.RequestKey == 0:
 		b.addOrder(&b.unpaid, entry, "")
-	} else {
+	default:
 		b.addOrder(&b.unpaidWithKey, entry, keyValue(entry))
 	}
 	if payWithinSeconds > 0 {
@@ -65,7 +71,7 @@ func (b *InsertBatch) AddUnpaid(entry inventory.Entry, payWithinSeconds int64) {
 // AddFree adds an order that costs nothing, and so is paid from the start.
 func (b *InsertBatch) AddFree(entry inventory.Entry) {
 	b.created, b.free = append(b.created, entry.Reservation), append(b.free, entry.Reservation)
-	b.addOrder(&b.others, entry, keyValue(entry)+fmt.Sprintf(",%d,1,NULL,NOW()", inventory.Paid))
+	b.addInFull(entry, fmt.Sprintf(",%d,%d,NULL,NOW()", inventory.Paid, entry.Unit.Number()))
 }
 
 // AddRefused adds an order that gets no unit.
@@ -74,7 +80,16 @@ func (b *InsertBatch) AddRefused(entry inventory.Entry, reason RefusalReason) {
 		b.refused = map[RefusalReason][]inventory.Reservation{}
 	}
 	b.refused[reason] = append(b.refused[reason], entry.Reservation)
-	b.addOrder(&b.others, entry, keyValue(entry)+fmt.Sprintf(",%d,NULL,'%s',NULL", inventory.Refused, reason))
+	b.addInFull(entry, fmt.Sprintf(",%d,NULL,'%s',NULL", inventory.Refused, reason))
+}
+
+// addInFull takes the values of status, live, reason and pay_time, each after a comma.
+func (b *InsertBatch) addInFull(entry inventory.Entry, stateValues string) {
+	if entry.Unit == inventory.FirstUnit {
+		b.addOrder(&b.others, entry, keyValue(entry)+stateValues)
+	} else {
+		b.addOrder(&b.furtherUnits, entry, fmt.Sprintf("%s%s,%d", keyValue(entry), stateValues, entry.Unit))
+	}
 }
 
 func keyValue(entry inventory.Entry) string {
@@ -84,7 +99,7 @@ func keyValue(entry inventory.Entry) string {
 	return "," + strconv.FormatInt(int64(entry.RequestKey), 10)
 }
 
-// Insert writes the batch. It fails with a duplicate-key error if an order is stored already, or its buyer has one.
+// Insert writes the batch. It fails with a duplicate-key error if an order is stored already, or its unit is held.
 func (b *InsertBatch) Insert(ctx context.Context, tx *sqlx.Tx) error {
 	deadlines, err := b.deadlineValues(ctx, tx)
 	if err != nil {
@@ -98,6 +113,7 @@ func (b *InsertBatch) Insert(ctx context.Context, tx *sqlx.Tx) error {
 		{orders + `)`, b.unpaid},
 		{orders + `, request_key)`, b.unpaidWithKey},
 		{orders + `, request_key, status, live, reason, pay_time)`, b.others},
+		{orders + `, request_key, status, live, reason, pay_time, unit)`, b.furtherUnits},
 		{`tb_order_deadline (order_id, pay_by)`, deadlines},
 	} {
 		if len(statement.values) == 0 {

@@ -15,7 +15,7 @@ import (
 
 // A flash-sale order keeps the idempotency key with which it was won, so that the key outlives Redis's data.
 
-const selectWins = `SELECT id AS order_id, voucher_id, user_id, request_key`
+const selectWins = `SELECT id AS order_id, voucher_id, user_id, request_key, ` + unitColumn
 
 // KeyedWins reads the orders of a sale whose keys still count at this time.
 func KeyedWins(

@@ -16,18 +16,23 @@ import (
 )
 
 // This file reads the orders as reservations, for the packages that compare them with what Redis holds.
-// A live order is its buyer's one order in a flash sale. It stops being live when it is cancelled or refunded.
+// A live order holds one of its buyer's units in a flash sale, and has that unit's number in the column live.
+// It stops being live when it is cancelled or refunded.
 
 // idsPerQuery bounds the orders that one statement names.
 const idsPerQuery = 10_000
+
+// unitColumn reads an order's inventory.Unit.
+const unitColumn = `COALESCE(unit, 0) AS unit`
 
 // ofSaleInStates selects a sale's orders. The only key that finds them begins with the state, so it takes a list of
 // states and then the sale's id. Without the hint, MySQL may read the orders of every sale.
 const ofSaleInStates = ` FROM tb_voucher_order FORCE INDEX (by_state) WHERE status IN (?) AND voucher_id = ?`
 
-// Holders reads a sale's live orders, in order of user id.
+// Holders reads a sale's live orders, in the order of inventory.CompareByHolder.
 func Holders(ctx context.Context, db sqlx.QueryerContext, saleID ident.Voucher) ([]inventory.Reservation, error) {
-	query, args, err := sqlx.In(`SELECT id, user_id`+ofSaleInStates+` AND live = 1`, inventory.StoredStates(), saleID)
+	query, args, err := sqlx.In(`SELECT id, user_id, live`+ofSaleInStates+` AND live IS NOT NULL`,
+		inventory.StoredStates(), saleID)
 	if err != nil {
 		return nil, err
 	}
@@ -38,24 +43,26 @@ func Holders(ctx context.Context, db sqlx.QueryerContext, saleID ident.Voucher) 
 	defer func() { _ = rows.Close() }()
 	var holders []inventory.Reservation
 	holder := inventory.Reservation{VoucherID: saleID}
+	var unitNumber int64
 	for rows.Next() {
 		// A sale can have millions of rows, and plain numbers scan without reflection.
-		if err := rows.Scan((*int64)(&holder.OrderID), (*int64)(&holder.UserID)); err != nil {
+		if err := rows.Scan((*int64)(&holder.OrderID), (*int64)(&holder.UserID), &unitNumber); err != nil {
 			return nil, err
 		}
+		holder.Unit, _ = inventory.UnitNumbered(unitNumber)
 		holders = append(holders, holder)
 	}
-	slices.SortFunc(holders, func(a, b inventory.Reservation) int { return cmp.Compare(a.UserID, b.UserID) })
+	slices.SortFunc(holders, inventory.CompareByHolder)
 	return holders, rows.Err()
 }
 
-// LiveOrdersOf finds the live order, if any, that the buyer of each reservation holds in its sale.
-// The reservations' own order ids are not used.
+// LiveOrdersOf finds all the live orders that the buyer of each reservation holds in its sale.
+// The reservations' own order ids and units are not used.
 func LiveOrdersOf(
 	ctx context.Context, db sqlx.QueryerContext, reservations []inventory.Reservation,
-) (map[inventory.BuyerInSale]ident.Order, error) {
+) (map[inventory.UnitOfBuyer]ident.Order, error) {
 	if len(reservations) == 0 {
-		return map[inventory.BuyerInSale]ident.Order{}, nil
+		return map[inventory.UnitOfBuyer]ident.Order{}, nil
 	}
 	buyersBySale := map[ident.Voucher][]ident.User{}
 	for _, r := range reservations {
@@ -68,11 +75,11 @@ func LiveOrdersOf(
 	anyOfTheBuyers := `FALSE` + strings.Repeat(` OR (voucher_id = ? AND user_id IN (?))`, len(buyersBySale))
 	var holders []inventory.Reservation
 	err := mysqlx.SelectIn(ctx, db, &holders, `
-		SELECT id AS order_id, voucher_id, user_id FROM tb_voucher_order FORCE INDEX (one_per_buyer)
-		WHERE live = 1 AND (`+anyOfTheBuyers+`)`, args...)
-	orders := make(map[inventory.BuyerInSale]ident.Order, len(holders))
+		SELECT id AS order_id, voucher_id, user_id, IF(live > 1, live, 0) AS unit
+		FROM tb_voucher_order FORCE INDEX (one_per_buyer) WHERE live IS NOT NULL AND (`+anyOfTheBuyers+`)`, args...)
+	orders := make(map[inventory.UnitOfBuyer]ident.Order, len(holders))
 	for _, holder := range holders {
-		orders[holder.Buyer()] = holder.OrderID
+		orders[holder.UnitOfBuyer()] = holder.OrderID
 	}
 	return orders, err
 }
@@ -120,7 +127,7 @@ func StoredReservations(
 	for chunk := range slices.Chunk(ids, idsPerQuery) {
 		var rows []StoredReservation
 		err := sqlx.SelectContext(ctx, db, &rows, `
-			SELECT id AS order_id, voucher_id, user_id, live IS NOT NULL AS live,
+			SELECT id AS order_id, voucher_id, user_id, `+unitColumn+`, live IS NOT NULL AS live,
 				request_key IS NOT NULL AS has_request_key
 			FROM tb_voucher_order WHERE id IN `+mysqlx.List(chunk))
 		if err != nil {

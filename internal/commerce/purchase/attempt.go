@@ -33,6 +33,8 @@ type attempt struct {
 
 func hasRequestKey(a *attempt) bool { return a.RequestKey != 0 }
 
+func wantsFurtherUnit(a *attempt) bool { return a.Unit != inventory.FirstUnit }
+
 func voucherOf(a *attempt) ident.Voucher { return a.VoucherID }
 
 var quotaSeed = maphash.MakeSeed()

@@ -25,7 +25,7 @@ func TestTheScriptSellsNothingLateOrOnOneClocksWord(t *testing.T) {
 		now := time.Now()
 		reply, err := lua.Script("purchase").Run(t.Context(), stack.Redis, inventory.NthStream(0).ScriptKeys(id),
 			now.Add(lifeLeft).UnixMilli(), now.Add(apiClockAhead).UnixMilli(), epoch, 0, 100, 0, 0, 60, 0, 1,
-			id, "", 0, 0, 1, 0, 5, 77).Slice()
+			id, "", 0, 0, 1, 0, 0, 5, 77).Slice()
 		if err != nil {
 			return nil, err
 		}

@@ -33,8 +33,8 @@ func newFinishedSales(db *sqlx.DB, directory *sale.Directory) *finishedSales {
 	return f
 }
 
-// answer gives a repeated request its first answer, tells a buyer who holds an order its id, and anyone else that the
-// sale has ended. If another API has just reopened the sale, the refusal is inventory.ErrNotLoaded.
+// answer gives a repeated request its first answer, tells a buyer who holds the unit its order, and anyone else that
+// the sale has ended. If another API has just reopened the sale, the refusal is inventory.ErrNotLoaded.
 func (f *finishedSales) answer(a attempt) (attempt, error) {
 	answered, err := f.attempts.Do(a)
 	switch {
@@ -62,12 +62,14 @@ func (f *finishedSales) answerAll(ctx context.Context, attempts []attempt) error
 		current, _ := f.directory.Known(a.VoucherID)
 		earlier, isRepeat := won[request{a.UserID, a.RequestKey}]
 		switch {
-		case isRepeat && earlier.VoucherID == a.VoucherID:
+		case isRepeat && earlier.UnitOfBuyer() == a.UnitOfBuyer():
 			a.OrderID = earlier.OrderID
 		case isRepeat:
 			a.refusal = idempotency.ErrKeyReused
-		case held[a.Buyer()] != 0:
-			a.refusal = inventory.AlreadyBought(held[a.Buyer()])
+		case held[a.UnitOfBuyer()] != 0:
+			a.refusal = inventory.AlreadyBought(held[a.UnitOfBuyer()])
+		case wantsFurtherUnit(a) && a.Unit.Number() > current.LimitPerUser:
+			a.refusal = inventory.AboveLimit(current.LimitPerUser)
 		case current.Phase != inventory.Finished:
 			a.refusal = inventory.ErrNotLoaded
 		default:

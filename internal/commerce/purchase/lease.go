@@ -33,7 +33,7 @@ func (l *lease) covers(now time.Time, epoch int64) bool {
 
 // refuseUnderLease answers a bystander at once if their sale is leased. Otherwise it returns nil.
 func (s *seller) refuseUnderLease(a *attempt) *fault.Error {
-	refusal, held := s.recipients.refusalAndLease(a.VoucherID, a.UserID)
+	refusal, held := s.recipients.refusalAndLease(&a.Reservation)
 	if refusal == nil || !held.covers(a.arrivedAt, s.tracker.Epoch()) {
 		return nil
 	}

@@ -49,7 +49,7 @@ func TestAPanicInABatchLeavesItsBuyerInDoubtAndTheNextOnesServed(t *testing.T) {
 		Observer:  &panicsOnce{},
 	})
 	buy := func(buyer apptest.Person) fault.Code {
-		_, err := purchases.Buy(t.Context(), id, buyer.Token, "", func() (none eligibility.Evidence) { return })
+		_, err := purchases.Buy(t.Context(), id, inventory.FirstUnit, buyer.Token, "", func() (none eligibility.Evidence) { return })
 		return fault.CodeOf(err)
 	}
 

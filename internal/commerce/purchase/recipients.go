@@ -52,9 +52,10 @@ type recipients struct {
 	lease *lease
 }
 
-// refusalFor returns what the last call of the script would have told this user, or nil if only it could say.
-func (r *recipients) refusalFor(userID ident.User) *fault.Error {
-	if r == nil || userID == 0 || r.words[userID/64]&(1<<(userID%64)) != 0 {
+// refusalFor returns what the last call of the script would have told this buyer, or nil if only it could say.
+// Only the script knows the sale's limit, and those who ask for a further unit are nearly all recipients anyway.
+func (r *recipients) refusalFor(userID ident.User, unit inventory.Unit) *fault.Error {
+	if r == nil || userID == 0 || unit != inventory.FirstUnit || r.words[userID/64]&(1<<(userID%64)) != 0 {
 		return nil
 	}
 	return r.refusal
@@ -96,11 +97,11 @@ type recipientsBySale struct {
 func (b *recipientsBySale) of(id ident.Voucher) *recipients { return b.sales[id] }
 
 // refusalAndLease returns recipients.refusalFor, and the lease under which that may still be true. Anyone may call it.
-func (b *recipientsBySale) refusalAndLease(id ident.Voucher, userID ident.User) (*fault.Error, *lease) {
+func (b *recipientsBySale) refusalAndLease(wanted *inventory.Reservation) (*fault.Error, *lease) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	known := b.sales[id]
-	if refusal := known.refusalFor(userID); refusal != nil {
+	known := b.sales[wanted.VoucherID]
+	if refusal := known.refusalFor(wanted.UserID, wanted.Unit); refusal != nil {
 		return refusal, known.lease
 	}
 	return nil, nil

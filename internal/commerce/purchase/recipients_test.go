@@ -36,13 +36,13 @@ func TestNoRecipientIsRefusedHoweverTheTextIsCutOrReplaced(t *testing.T) {
 
 				caughtUp := public.text == rest
 				for _, user := range rapid.SliceOfN(anyUser, 20, 20).Draw(t, "buyers") {
-					refused := all.of(1).refusalFor(ident.User(user)) != nil
+					refused := all.of(1).refusalFor(ident.User(user), inventory.FirstUnit) != nil
 					if refused != (caughtUp && !given[user]) {
 						t.Fatalf("user %d refused: %t, with %q of %q read", user, refused, public.text, rest)
 					}
 				}
 				for user := range given {
-					if all.of(1).refusalFor(ident.User(user)) != nil {
+					if all.of(1).refusalFor(ident.User(user), inventory.FirstUnit) != nil {
 						t.Fatalf("recipient %d is refused", user)
 					}
 				}

@@ -54,6 +54,10 @@ func (r *reply) answerOne(a *attempt, result any) {
 	isNew := true
 	switch result := result.(type) {
 	case int64:
+		if result < 0 {
+			a.refusal = inventory.AboveLimit(-result)
+			return
+		}
 		a.refusal = scriptRefusals[result]
 		// These two refusals say nothing of whether an earlier sending won.
 		if r.resent && (a.refusal == inventory.ErrNotLoaded || a.refusal == fault.ErrUnauthorized) {

@@ -35,7 +35,7 @@ func (r *scriptRequest) add(sale saleRequest) {
 // Ids are passed as pointers to plain integers, which spares each of them an allocation.
 func (s *script) keysAndArgs(checkpoint recovery.Checkpoint, request scriptRequest) (keys []string, args []any) {
 	waitFollows := s.settings.MinReplicas > 0 || checkpoint.Replicas > 0
-	args = append(make([]any, 0, 16+2*request.attemptCount),
+	args = append(make([]any, 0, 17+2*request.attemptCount),
 		nil, nil, checkpoint.Epoch, checkpoint.Position, s.settings.BacklogLimit, s.settings.MinReplicas, waitFollows,
 		account.SessionLifetime.Seconds(), request.recipientBytes, len(request.sales))
 	var saleIDs []ident.Voucher
@@ -66,7 +66,8 @@ func (r saleRequest) appendArgs(args []any) []any {
 		known = *r.known
 	}
 	hasKeys := slices.ContainsFunc(r.attempts, hasRequestKey)
-	args = append(args, int64(r.id), known.loading, known.readLength, r.wantsLease, len(r.attempts), hasKeys)
+	hasUnits := slices.ContainsFunc(r.attempts, wantsFurtherUnit)
+	args = append(args, int64(r.id), known.loading, known.readLength, r.wantsLease, len(r.attempts), hasKeys, hasUnits)
 	for _, a := range r.attempts {
 		args = append(args, (*int64)(&a.UserID))
 	}
@@ -76,6 +77,11 @@ func (r saleRequest) appendArgs(args []any) []any {
 	if hasKeys {
 		for _, a := range r.attempts {
 			args = append(args, (*int64)(&a.RequestKey))
+		}
+	}
+	if hasUnits {
+		for _, a := range r.attempts {
+			args = append(args, a.Unit.Number())
 		}
 	}
 	return args

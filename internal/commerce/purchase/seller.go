@@ -89,7 +89,7 @@ func (s *seller) sell(ctx context.Context, arrived []attempt) error {
 		return err
 	}
 	bystanders = slices.DeleteFunc(bystanders, func(a *attempt) bool {
-		a.refusal = s.recipients.of(a.VoucherID).refusalFor(a.UserID)
+		a.refusal = s.recipients.of(a.VoucherID).refusalFor(a.UserID, a.Unit)
 		return a.refusal != nil
 	})
 	if len(bystanders) > 0 {
@@ -120,7 +120,7 @@ func (s *seller) plan(attempts []*attempt, mayLeaveOut bool) (request scriptRequ
 		sale := saleRequest{id: saleID, known: s.recipients.of(saleID), attempts: make([]*attempt, 0, len(ofSale))}
 		earlierBystanders := len(bystanders)
 		for _, a := range ofSale {
-			refusal := sale.known.refusalFor(a.UserID)
+			refusal := sale.known.refusalFor(a.UserID, a.Unit)
 			switch {
 			case refusal != nil && a.arrivedAt.Before(sale.known.refusedAt):
 				// The sale has refused while this buyer waited. One call so answers a whole queue of batches.

@@ -102,16 +102,18 @@ func New(settings Settings, deps Dependencies) *Service {
 }
 
 // Buy answers one purchase by the holder of a login token, with the id of the new order or with a refusal.
+// It is for one of the buyer's units. The orders that they hold for the others make no difference to the answer.
 //
 // A winning request that is repeated with its idempotency key gets the same answer. The key may be empty.
 //
 // Nobody wins or hears of an order with a login that has ended. A token that Snapup never issued is refused before
 // anything is said about the sale. evidence is called only for someone who wins, or would.
 func (s *Service) Buy(
-	ctx context.Context, voucherID ident.Voucher, token, idempotencyKey string, evidence func() eligibility.Evidence,
+	ctx context.Context, voucherID ident.Voucher, unit inventory.Unit, token, idempotencyKey string,
+	evidence func() eligibility.Evidence,
 ) (ident.Order, error) {
 	a := attempt{token: token}
-	a.VoucherID, a.RequestKey = voucherID, inventory.RequestKeyOf(idempotencyKey)
+	a.VoucherID, a.Unit, a.RequestKey = voucherID, unit, inventory.RequestKeyOf(idempotencyKey)
 	a.UserID = s.sessions.IssuedTo(token)
 	if a.UserID != 0 {
 		s.sessions.Renew(token)
@@ -186,7 +188,7 @@ func (s *Service) maySkipLogin(location sale.Location, a attempt) bool {
 	if seller.script.checksLogins {
 		return true
 	}
-	likelyRefusal, _ := seller.recipients.refusalAndLease(a.VoucherID, a.UserID)
+	likelyRefusal, _ := seller.recipients.refusalAndLease(&a.Reservation)
 	return likelyRefusal != nil
 }
 

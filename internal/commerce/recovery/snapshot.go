@@ -15,7 +15,7 @@ import (
 // Snapshot is a sale and its live orders, as MySQL had them at one moment.
 type Snapshot struct {
 	sale.Sale
-	// Holders are in order of user id.
+	// Holders are in the order of inventory.CompareByHolder.
 	Holders []inventory.Reservation
 }
 
@@ -36,9 +36,10 @@ func (s Snapshot) contents(waiters []inventory.Waiter) inventory.SaleContents {
 		behind = inventory.Undrawn
 	}
 	return inventory.SaleContents{
-		Behind:   behind,
-		Epoch:    s.Epoch,
-		Settings: s.Settings(),
+		Behind:       behind,
+		LimitPerUser: s.LimitPerUser,
+		Epoch:        s.Epoch,
+		Settings:     s.Settings(),
 		// If MySQL's own figures disagree, the lower one is sold, and the audit reports the rest.
 		Stock:   max(0, min(s.Stock, s.Total-int64(len(s.Holders)))),
 		Holders: s.Holders,

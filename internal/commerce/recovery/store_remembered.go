@@ -76,7 +76,7 @@ func (t *Tracker) stop(ctx context.Context) error {
 func (t *Tracker) logEach(wins []inventory.Win, message string) {
 	for _, win := range wins {
 		t.log.Error().Stringer("orderId", win.OrderID).Stringer("userId", win.UserID).
-			Stringer("voucherId", win.VoucherID).Msg(message)
+			Stringer("voucherId", win.VoucherID).Int64("unit", win.Unit.Number()).Msg(message)
 	}
 }
 

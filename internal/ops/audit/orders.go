@@ -32,7 +32,7 @@ func (a Auditor) compareOrders(ctx context.Context, inMySQL recovery.Snapshot, r
 	}
 	stillLive := slices.DeleteFunc(onlyInMySQL, func(r inventory.Reservation) bool { return !rows[r.OrderID].Live })
 	report.addProblemWithOrders("unknown_to_redis",
-		"live in MySQL, but Redis would sell to these buyers again", stillLive)
+		"live in MySQL, but Redis would sell these units to their buyers again", stillLive)
 
 	return a.explainOrdersOnlyInRedis(ctx, inMySQL.SaleRef, onlyInRedis, report)
 }
@@ -43,8 +43,7 @@ func differences(
 ) (onlyInRedis, onlyInMySQL []inventory.Reservation) {
 	matched := make([]bool, len(inMySQL.Holders))
 	for _, holder := range inRedis {
-		at, found := inventory.FindHolder(inMySQL.Holders, holder.UserID)
-		if found && inMySQL.Holders[at] == holder {
+		if at, found := inventory.FindReservation(inMySQL.Holders, holder); found {
 			matched[at] = true
 		} else {
 			onlyInRedis = append(onlyInRedis, holder)

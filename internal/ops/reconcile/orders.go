@@ -59,6 +59,10 @@ func (r *run) storeOrdersOfProvider(ctx context.Context) error {
 	if err := r.storeOrdinary(ctx, paidFor); err != nil {
 		return err
 	}
+	paidFor, err := r.withFreeUnits(ctx, paidFor)
+	if err != nil {
+		return err
+	}
 	if err := r.store(ctx, paidFor); err != nil {
 		return err
 	}

@@ -46,6 +46,10 @@ func (r *run) restateSales(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		// The orders that are stored next go by the limit as it is now.
+		row := r.survey.rows[id]
+		row.LimitPerUser = restated.LimitPerUser
+		r.survey.rows[id] = row
 		if restated.Phase != inventory.Finished {
 			r.report.Sales = append(r.report.Sales,
 				SaleReport{VoucherID: id, Withdrawn: restated.Withdrawn, Note: note})
@@ -59,9 +63,9 @@ func (s survey) restate(restated *sale.Sale) (note string) {
 	inRedis, isInRedis := s.Sale(restated.SaleRef)
 	switch {
 	case inRedis.Version > restated.Version:
-		note = "its times and units are those that Redis had"
+		note = "its times, units and limit are those that Redis had"
 		restated.AddUnits(inRedis.Total - restated.Total)
-		restated.Begin = inRedis.Begin
+		restated.Begin, restated.LimitPerUser = inRedis.Begin, inRedis.LimitPerUser
 		restated.Phase = inventory.Loading
 		// Redis is given the start of 1970 as the end of a withdrawn sale.
 		if inRedis.End.UnixMilli() == 0 {

@@ -121,7 +121,7 @@ func Told(answers ...[]Answer) (ids []ident.Order) {
 // LiveOrders lists, in order of id, the orders of a sale that are live in MySQL.
 func (s *Stack) LiveOrders(voucherID ident.Voucher) (ids []ident.Order) {
 	s.t.Helper()
-	const query = `SELECT id FROM tb_voucher_order WHERE voucher_id = ? AND live = 1 ORDER BY id`
+	const query = `SELECT id FROM tb_voucher_order WHERE voucher_id = ? AND live IS NOT NULL ORDER BY id`
 	Must(s.t, s.DB.SelectContext(s.t.Context(), &ids, query, voucherID))
 	return ids
 }

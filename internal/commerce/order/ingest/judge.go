@@ -38,7 +38,7 @@ type decision struct {
 // existingOrders are the stored orders that the entries of a batch could collide with.
 type existingOrders struct {
 	byID    map[ident.Order]order.StoredReservation
-	holders map[inventory.BuyerInSale]ident.Order
+	holders map[inventory.UnitOfBuyer]ident.Order
 }
 
 // judge decides the entries of one batch by what MySQL has, whatever Redis told their buyers. It does no I/O.
@@ -68,10 +68,10 @@ func (j *judge) decideAll(entries []inventory.Entry) []decision {
 func (j *judge) decide(entry inventory.Entry) decision {
 	sale, isSale := j.sales[entry.VoucherID]
 	var earlier order.StoredReservation
-	var idIsTaken, buyerHasOrder bool
+	var idIsTaken, unitIsHeld bool
 	if j.existing != nil {
 		earlier, idIsTaken = j.existing.byID[entry.OrderID]
-		_, buyerHasOrder = j.existing.holders[entry.Buyer()]
+		_, unitIsHeld = j.existing.holders[entry.UnitOfBuyer()]
 	}
 
 	switch {
@@ -86,8 +86,10 @@ func (j *judge) decide(entry inventory.Entry) decision {
 			"id %d belongs to the order of user %d for voucher %d", entry.OrderID, earlier.UserID, earlier.VoucherID)}
 	case !isSale:
 		return decision{outcome: unstorable, problem: fmt.Sprintf("voucher %d is not a flash sale", entry.VoucherID)}
-	case buyerHasOrder:
+	case unitIsHeld:
 		return decision{outcome: refused, refusal: order.RefusedSecondOrder}
+	case entry.Unit != inventory.FirstUnit && entry.Unit.Number() > sale.LimitPerUser:
+		return decision{outcome: refused, refusal: order.RefusedOverLimit}
 	case entry.Epoch != 0 && entry.Epoch < sale.Epoch && !j.ignoreEpochs:
 		// The sale has been rebuilt without this order, which put its unit on sale again.
 		return decision{outcome: refused, refusal: order.RefusedTooLate}
@@ -109,6 +111,6 @@ func (j *judge) record(entry inventory.Entry, result outcome) {
 		Reservation: entry.Reservation, Live: result == accepted, HasRequestKey: entry.RequestKey != 0,
 	}
 	if result == accepted {
-		j.existing.holders[entry.Buyer()] = entry.OrderID
+		j.existing.holders[entry.UnitOfBuyer()] = entry.OrderID
 	}
 }

@@ -21,12 +21,12 @@ func entryOf(id ident.Order, buyer ident.User, epoch int64) inventory.Entry {
 // judgeOf knows one sale, in epoch 2, and the orders given.
 func judgeOf(stock int64, stored ...order.StoredReservation) *judge {
 	existing := &existingOrders{
-		byID: map[ident.Order]order.StoredReservation{}, holders: map[inventory.BuyerInSale]ident.Order{},
+		byID: map[ident.Order]order.StoredReservation{}, holders: map[inventory.UnitOfBuyer]ident.Order{},
 	}
 	for _, row := range stored {
 		existing.byID[row.OrderID] = row
 		if row.Live {
-			existing.holders[row.Buyer()] = row.OrderID
+			existing.holders[row.UnitOfBuyer()] = row.OrderID
 		}
 	}
 	sale := inventory.SaleRow{Epoch: 2, Stock: stock}

@@ -112,7 +112,7 @@ func (s storer) writeAsNew(
 	}
 	for _, before := range rows {
 		now := locked[before.ID]
-		if now.Stock < writes.taken[before.ID] || now.Epoch != before.Epoch ||
+		if now.Stock < writes.taken[before.ID] || now.Epoch != before.Epoch || now.LimitPerUser != before.LimitPerUser ||
 			now.PayWithinSeconds != before.PayWithinSeconds || now.HasWaitingList != before.HasWaitingList {
 			return nil, errNotAllAccepted
 		}
