@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"strings"
 )
 
 // object is a JSON object.
@@ -34,4 +35,9 @@ func firstValues(form url.Values) map[string]string {
 func isWebAddress(text string) bool {
 	address, err := url.Parse(text)
 	return err == nil && address.Host != "" && (address.Scheme == "https" || address.Scheme == "http")
+}
+
+// isPlainText reports whether a text is not empty, fits, and has no character of four bytes.
+func isPlainText(text string, maxBytes int) bool {
+	return text != "" && len(text) <= maxBytes && !strings.ContainsFunc(text, func(r rune) bool { return r > 0xFFFF })
 }

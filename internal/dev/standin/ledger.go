@@ -53,7 +53,7 @@ const (
 
 type checkout struct {
 	paymentID, id, charge, url string
-	title, currency, notifyURL string
+	title, currency            string
 	fields                     map[string]string
 	amount                     int64
 	stage                      stage
@@ -64,12 +64,14 @@ type checkout struct {
 
 type refund struct {
 	of *checkout
-	// number is the merchant's own for the refund. It is empty for one from the dashboard.
+	// number is the merchant's own for the refund. The provider makes one up for a refund from the dashboard.
 	id, number, notifyURL string
 	fields                map[string]string
 	amount                int64
 	outcome               Outcome
 	created               time.Time
+	// isStranded is set by StrandRefund.
+	isStranded bool
 }
 
 type dispute struct {

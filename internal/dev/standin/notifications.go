@@ -44,6 +44,9 @@ type Notification struct {
 	sign func() (http.Header, []byte)
 }
 
+// Request gives the headers and the body that Deliver would send now.
+func (n Notification) Request() (http.Header, []byte) { return n.sign() }
+
 type eventKind uint8
 
 const (
@@ -149,6 +152,11 @@ func (s *Server) Deliver(n Notification) error {
 
 func (s *Server) notifyPath() string { return "/payment/" + s.Name }
 
+func (s *Server) isNotifyURL(text string) bool {
+	return isWebAddress(text) && strings.HasSuffix(text, s.notifyPath()) && !strings.Contains(text, "?") &&
+		len(text) <= 255
+}
+
 func (s *Server) nextAPI() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -199,8 +207,9 @@ func (s *Server) sendAfter(wait time.Duration, n Notification) {
 	})
 }
 
-func forgery(c *checkout, flaw string, header http.Header, body []byte) Notification {
-	return Notification{Kind: flaw, PaymentID: c.paymentID, sign: func() (http.Header, []byte) {
+// fixedNotification makes one that is the same at every attempt.
+func fixedNotification(c *checkout, kind string, header http.Header, body []byte) Notification {
+	return Notification{Kind: kind, PaymentID: c.paymentID, sign: func() (http.Header, []byte) {
 		return header.Clone(), body
 	}}
 }

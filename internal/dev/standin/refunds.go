@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -44,8 +45,23 @@ func (s *Server) EndRefund(ref string, outcome Outcome) error {
 	})
 }
 
+// StrandRefund is the buyer's bank turning down a checkout's newest refund, which must be pending. WeChat Pay then calls
+// it ABNORMAL and keeps the money, until EndRefund stands for staff redirecting it.
+func (s *Server) StrandRefund(ref string) error {
+	return s.change(ref, func(c *checkout) error {
+		if len(c.refunds) == 0 || c.refunds[len(c.refunds)-1].outcome != Pending {
+			return errors.New("the checkout has no pending refund")
+		}
+		r := c.refunds[len(c.refunds)-1]
+		r.isStranded = true
+		s.notify(event{kind: refundEnded, checkout: c, refund: r})
+		return nil
+	})
+}
+
 func (s *Server) addRefund(r *refund) {
 	r.id, r.outcome, r.created = fmt.Sprintf("5030%025d", len(s.refunds)+1), s.newRefunds, time.Now()
+	r.number = cmp.Or(r.number, r.id)
 	r.of.refunds, s.refunds = append(r.of.refunds, r), append(s.refunds, r)
 	s.notify(event{kind: refundMade, checkout: r.of, refund: r})
 }

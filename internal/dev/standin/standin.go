@@ -28,7 +28,8 @@ type Traits struct {
 	HasDisputes bool
 	// RefundsFailAfterSuccess is set if a refund that was reported as made can still fail.
 	RefundsFailAfterSuccess bool
-	// NotifiesDashboardRefunds is set if a refund that staff make at the provider is notified.
+	// NotifiesDashboardRefunds is set if every refund that staff make at the provider is notified. Alipay notifies
+	// only a partial one, and WeChat Pay none.
 	NotifiesDashboardRefunds bool
 	// ClosesUnvisited is set if a checkout can be closed before the buyer has opened it. If not, it stays payable
 	// until it expires.
@@ -53,9 +54,7 @@ type protocol interface {
 }
 
 // protocols makes each provider's protocol, by the provider's name in Snapup.
-var protocols = map[string]func(*Server) (protocol, error){
-	"stripe": newStripe,
-}
+var protocols = map[string]func(*Server) protocol{"alipay": newAlipay, "stripe": newStripe, "wechatpay": newWeChatPay}
 
 // Names lists the providers that Start knows.
 func Names() []string { return slices.Sorted(maps.Keys(protocols)) }
@@ -97,10 +96,7 @@ func Start(name string) (*Server, error) {
 		ledger: ledger{byRef: map[string]*checkout{}, newRefunds: Succeeded},
 		faults: faults{calls: map[Call]int{}, healed: make(chan struct{})},
 	}
-	if s.protocol, err = newProtocol(s); err != nil {
-		_ = listener.Close()
-		return nil, err
-	}
+	s.protocol = newProtocol(s)
 	s.Traits = s.protocol.traits()
 	s.closed, s.markClose = context.WithCancel(context.Background())
 	mux := http.NewServeMux()

@@ -31,11 +31,11 @@ type savedAnswer struct {
 	agedThen time.Duration
 }
 
-func newStripe(s *Server) (protocol, error) {
+func newStripe(s *Server) protocol {
 	return &stripe{
 		Server: s, secretKey: "sk_test_" + rand.Text(), webhookSecret: "whsec_" + rand.Text(),
 		saved: map[string]savedAnswer{},
-	}, nil
+	}
 }
 
 func (*stripe) traits() Traits {

@@ -63,10 +63,10 @@ func (p *stripe) forgeries(c *checkout) []Notification {
 	body := stripeEventBody("checkout.session.completed", stripeSession(c, false))
 	original := bytes.Replace(body, []byte(`"paid"`), []byte(`"unpaid"`), 1)
 	return []Notification{
-		forgery(c, "unsigned", jsonHeader(), body),
-		forgery(c, "signed with another key", stripeSignature("whsec_other", time.Now(), body), body),
-		forgery(c, "changed after signing", stripeSignature(p.webhookSecret, time.Now(), original), body),
-		forgery(c, "signed an hour ago", stripeSignature(p.webhookSecret, time.Now().Add(-time.Hour), body), body),
+		fixedNotification(c, "unsigned", jsonHeader(), body),
+		fixedNotification(c, "signed with another key", stripeSignature("whsec_other", time.Now(), body), body),
+		fixedNotification(c, "changed after signing", stripeSignature(p.webhookSecret, time.Now(), original), body),
+		fixedNotification(c, "signed an hour ago", stripeSignature(p.webhookSecret, time.Now().Add(-time.Hour), body), body),
 	}
 }
 

@@ -136,7 +136,8 @@ func entryOf(columns paykit.Columns, row []string) (paykit.BillEntry, error) {
 	case "交易":
 		entry.Note = columns.Cell(row, noteColumn)
 	case "退款":
-		entry.IsRefund, entry.RefundNumber = true, columns.Cell(row, refundNumberColumn, "退款批次号")
+		entry.IsRefund, entry.IsSettled = true, true
+		entry.RefundNumber = columns.Cell(row, refundNumberColumn, "退款批次号")
 	default:
 		return entry, fmt.Errorf("the row for %s is of the unknown kind %q", entry.Number, kind)
 	}

@@ -114,6 +114,12 @@ func textToSign(parameters url.Values) string {
 
 func beijingTime(t time.Time) string { return t.In(paykit.Beijing).Format(time.DateTime) }
 
+// timeIn reads a time in Beijing. It gives the zero time for any other text.
+func timeIn(text string) time.Time {
+	t, _ := time.ParseInLocation(time.DateTime, text, paykit.Beijing)
+	return t
+}
+
 // call makes one request, and reads its verified answer into result.
 func (c *Client) call(ctx context.Context, method string, business map[string]string, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, paykit.CallTimeout)

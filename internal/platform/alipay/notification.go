@@ -35,7 +35,10 @@ func (c *Client) ReadNotification(body []byte) (Trade, error) {
 	if form.Get("app_id") != c.appID {
 		return Trade{}, fmt.Errorf("the notification is for the app %s, not for --alipay-app-id", form.Get("app_id"))
 	}
-	trade := Trade{Number: form.Get("out_trade_no"), ID: form.Get("trade_no"), RefundNumber: form.Get("out_biz_no")}
+	trade := Trade{
+		Number: form.Get("out_trade_no"), ID: form.Get("trade_no"),
+		PaidAt: timeIn(form.Get("gmt_payment")), RefundNumber: form.Get("out_biz_no"),
+	}
 	var badAmount, badRefund, badState error
 	trade.Fen, badAmount = paykit.Fen(form.Get("total_amount"))
 	trade.RefundedFen, badRefund = paykit.Fen(cmp.Or(form.Get("refund_fee"), "0"))

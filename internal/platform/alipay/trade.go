@@ -11,7 +11,11 @@ import (
 
 const (
 	// MaxFen is the most that one trade can be for.
-	MaxFen          = 100_000_000_00
+	MaxFen = 100_000_000_00
+	// MinLife and MaxLife bound the time to pay.
+	MinLife = time.Minute
+	MaxLife = 15 * 24 * time.Hour
+
 	maxSubjectBytes = 256
 	tradeNotExist   = "ACQ.TRADE_NOT_EXIST"
 )
@@ -78,6 +82,8 @@ type Trade struct {
 	Number, ID string
 	State      State
 	Fen        int64
+	// PaidAt is zero until it is paid.
+	PaidAt time.Time
 	// RefundedFen is all that has gone back. A query tells it only once that is everything.
 	RefundedFen int64
 	// RefundNumber names the refund that a notification is about, if it is about one.
@@ -120,7 +126,7 @@ func (c *Client) Query(ctx context.Context, number string) (Trade, error) {
 	if err := errors.Join(badState, badAmount, checkNumber(answer.Number, number)); err != nil {
 		return Trade{}, fmt.Errorf("alipay.trade.query: %w", err)
 	}
-	trade := Trade{Number: number, ID: answer.ID, State: state, Fen: fen}
+	trade := Trade{Number: number, ID: answer.ID, State: state, Fen: fen, PaidAt: timeIn(answer.PaidAt)}
 	if state == Refunded {
 		trade.RefundedFen = fen
 	}

@@ -19,6 +19,8 @@ type BillEntry struct {
 	IsRefund       bool
 	// RefundNumber is the number under which the refund was asked for.
 	RefundNumber string
+	// IsSettled is set for a refund that had reached the buyer when the bill was made.
+	IsSettled bool
 	// Fen is what was charged or refunded.
 	Fen  int64
 	Time time.Time

@@ -24,6 +24,7 @@ const (
 	numberColumn       = "商户订单号"
 	stateColumn        = "交易状态"
 	refundNumberColumn = "商户退款单号"
+	refundStatusColumn = "退款状态"
 	noteColumn         = "商户数据包"
 )
 
@@ -123,6 +124,7 @@ func entryOf(columns paykit.Columns, row []string) (paykit.BillEntry, error) {
 	case Paid:
 	case Refunding, Revoked:
 		entry.IsRefund, entry.RefundNumber = true, columns.Cell(row, refundNumberColumn)
+		entry.IsSettled = state == Revoked || RefundStatus(columns.Cell(row, refundStatusColumn)) == RefundSucceeded
 		amount = columns.Cell(row, refundColumns...)
 	default:
 		return entry, fmt.Errorf("the row for %s is in the unknown state %q", entry.Number, state)

@@ -20,6 +20,8 @@ const (
 	CodeLife  = 2 * time.Hour
 	// MinLife is the least time to pay. WeChat Pay moves an earlier ExpiresAt to then.
 	MinLife = time.Minute
+	// MaxLife is the longest.
+	MaxLife = 7 * 24 * time.Hour
 
 	maxDescriptionBytes = 127
 	currency            = "CNY"
@@ -123,14 +125,15 @@ const (
 	PayError  State = "PAYERROR"
 )
 
-// Payment is what WeChat Pay says of an order. ID and Amount are sure to be set only once it is paid.
+// Payment is what WeChat Pay says of an order. ID, PaidAt and Amount are sure to be set only once it is paid.
 type Payment struct {
 	MerchantID string `json:"mchid"`
 	// Number is the merchant's own, and ID is WeChat Pay's.
-	Number string `json:"out_trade_no"`
-	ID     string `json:"transaction_id"`
-	State  State  `json:"trade_state"`
-	Note   string `json:"attach"`
+	Number string    `json:"out_trade_no"`
+	ID     string    `json:"transaction_id"`
+	State  State     `json:"trade_state"`
+	Note   string    `json:"attach"`
+	PaidAt time.Time `json:"success_time"`
 	Amount struct {
 		// Fen is the order's amount, including any part that a coupon has paid.
 		Fen      int64  `json:"total"`
