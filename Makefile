@@ -22,6 +22,11 @@ TEST_PACKAGES = $(if $(IS_WHOLE_RUN),$(filter-out $(HEAVY_PACKAGES),$(shell go l
 STORAGE_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' $(PACKAGES) | \
 	awk '/snapup\/internal\/(testing\/testkit|dev\/localstack)/ && !/chromedp/ { print $$1 }')
 
+# install_npm installs a folder's npm packages, unless they are newer than its lockfile.
+install_npm = cd $(1) && { [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund; }
+# The tests in this folder check the payment clients against the providers' SDKs for Node.js.
+PAYMENT_SDKS := internal/testing/paysdk
+
 # scripts/setup.sh installs Redis 8.8 and MySQL 8.4 here.
 NEWER_BIN := $(CURDIR)/.tools/servers/newer/bin
 ON_NEWER_SERVERS := SNAPUP_REDIS_SERVER='$(NEWER_BIN)/redis-server' SNAPUP_MYSQL_SERVER='$(NEWER_BIN)/mysqld'
@@ -52,15 +57,18 @@ build: ## Write bin/api, bin/order-worker and bin/snapup
 
 test: ## Run all but the long tests, under the race detector; PACKAGES= and ARGS= narrow it
 	@$(SETUP_TESTS)
+	@$(call install_npm,$(PAYMENT_SDKS))
 	$(GO_TEST) $(TOGETHER) $(TEST_PACKAGES) $(ARGS)
 	$(if $(IS_WHOLE_RUN),$(GO_TEST) $(ALONE) $(HEAVY_PACKAGES) $(ARGS))
 
 test-newer: ## Run a selection of the tests on Redis 8.8 and MySQL 8.4
 	@$(SETUP_TESTS) newer
+	@$(call install_npm,$(PAYMENT_SDKS))
 	$(ON_NEWER_SERVERS) $(GO_TEST) $(TOGETHER) -skip '$(NEWER_SKIPPED)' $(NEWER_PACKAGES) $(ARGS)
 
 test-long: ## Run every test, the long ones too, and then the storage tests again on Redis 8.8 and MySQL 8.4
 	@$(SETUP_TESTS) newer
+	@$(call install_npm,$(PAYMENT_SDKS))
 	$(GO_TEST) $(TOGETHER) -tags long $(TEST_PACKAGES) $(ARGS)
 	$(if $(IS_WHOLE_RUN),$(GO_TEST) $(ALONE) -tags long $(HEAVY_PACKAGES) $(ARGS))
 	$(ON_NEWER_SERVERS) $(GO_TEST) $(TOGETHER) -tags long -skip Installed $(STORAGE_PACKAGES) $(ARGS)
@@ -80,8 +88,8 @@ lint: ## Check the Go, shell and JavaScript sources
 	@scripts/setup.sh lint
 	$(GOLANGCI_LINT) run $(PACKAGES)
 	shellcheck scripts/*.sh .ci/run
-	cd web && { [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund; }
-	cd web && npm run lint
+	$(call install_npm,web) && npm run lint
+	$(call install_npm,$(PAYMENT_SDKS)) && npm run lint
 
 bench: build ## Measure speed on private servers; ARGS=--help lists the flags
 	@scripts/setup.sh bench
@@ -89,3 +97,4 @@ bench: build ## Measure speed on private servers; ARGS=--help lists the flags
 
 setup: ## Install all that the other targets need, except the newer servers
 	@scripts/setup.sh test $(if $(RACE),race) lint bench
+	@$(call install_npm,$(PAYMENT_SDKS))

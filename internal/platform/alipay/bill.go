@@ -34,14 +34,14 @@ const billDeadline = 36 * time.Hour
 // Bill lists the charges and refunds of the day in Beijing on which a time falls, for the payments whose numbers
 // isWanted accepts. It fails with paykit.ErrBillNotReady if Alipay has not made the bill yet.
 //
-// The file is not signed, and Alipay may serve it over plain HTTP. Confirm an entry with Query before acting on it.
+// The file is not signed. The request asks for an HTTPS address, but Alipay may give one of plain HTTP.
 func (c *Client) Bill(ctx context.Context, day time.Time, isWanted func(string) bool) ([]paykit.BillEntry, error) {
 	day = paykit.StartOfDay(day)
 	var answer struct {
 		URL string `json:"bill_download_url"`
 	}
 	err := c.call(ctx, "alipay.data.dataservice.bill.downloadurl.query",
-		map[string]string{"bill_type": "trade", "bill_date": day.Format(time.DateOnly)}, &answer)
+		map[string]string{"bill_type": "trade", "bill_date": day.Format(time.DateOnly), "secure": "true"}, &answer)
 	// These codes mean either that nothing was traded, or that the bill is still being made.
 	isMissing := hasSubCode(err, "isp.bill_not_exist", "BILL_NOT_EXIST")
 	switch {
