@@ -60,7 +60,8 @@ func (r resource) withCaching(caching string) *resource {
 	r.plain.Headers = []Header{
 		{"Cache-Control", caching},
 		{"Content-Security-Policy", policy},
-		{"Referrer-Policy", "no-referrer"},
+		// WeChat Pay's H5 page refuses a buyer whose browser does not name the site that they come from.
+		{"Referrer-Policy", "strict-origin"},
 		{"X-Content-Type-Options", "nosniff"},
 		{"ETag", r.plain.Tag},
 		{"Vary", "Accept-Encoding"},

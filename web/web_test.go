@@ -47,6 +47,9 @@ func TestFilesAreCacheableAndPagesAreChecked(t *testing.T) {
 			response.Header().Get("Cache-Control") != "no-cache" {
 			t.Errorf("%s has the headers %v", page, response.Header())
 		}
+		if policy := response.Header().Get("Referrer-Policy"); policy != "strict-origin" {
+			t.Errorf("%s has the referrer policy %q, and WeChat Pay must be told the origin", page, policy)
+		}
 		status := fetch(page, "If-None-Match", response.Header().Get("ETag")).Code
 		if status != http.StatusNotModified {
 			t.Errorf("%s, unchanged: status %d", page, status)
