@@ -15,6 +15,7 @@ ALTER TABLE tb_payment
   ADD COLUMN disputed BOOLEAN NOT NULL DEFAULT FALSE,
   ADD COLUMN reference_list VARCHAR(4096) NOT NULL DEFAULT '',
   ADD COLUMN version BIGINT NOT NULL DEFAULT 0,
+  ADD KEY by_state (state),
   ADD KEY by_charge (charge),
   ADD KEY by_pay_time (pay_time),
   ADD KEY by_refund_time (refund_time);

@@ -3,10 +3,13 @@ declare namespace Api {
   type Role = 'shopper' | 'merchant' | 'admin';
   type OrderState = 'queued' | 'unpaid' | 'paid' | 'redeemed' | 'cancelled' | 'refunding' | 'refunded' | 'refused';
 
+  type PayMethod = 'alipay_mobile' | 'alipay_desktop' | 'wechat_h5' | 'wechat_qr' | 'wechat_jsapi' | 'stripe' | 'demo';
+
   interface Point { x: number; y: number }
   interface DemoAccount { phone: string; role: Role }
   interface Site {
     dev: boolean; now: string; timeZone: string; codeChallenge?: boolean; termsUrl?: string; privacyUrl?: string;
+    payMethods: { method: PayMethod; minAmount: number }[];
     demo?: { centre: Point; accounts: DemoAccount[] };
   }
 
@@ -23,7 +26,7 @@ declare namespace Api {
 
   interface Voucher {
     id: number; shopId: number; shopName?: string; title: string; subTitle?: string; rules?: string;
-    payValue: number; actualValue: number; type: 0 | 1; status: number; payWithinSeconds?: number;
+    payValue: number; actualValue: number; type: 0 | 1; status: number; payWithinSeconds?: number; limitPerUser?: number;
   }
   interface Rules {
     registeredBefore?: string; noVirtualNumbers?: boolean; invitedOnly?: boolean; maxLapses?: number; perAddress?: number; challenge?: boolean;
@@ -57,9 +60,13 @@ declare namespace Api {
   interface LivePoint { time: number; outcomes: Record<Outcome, number>; stock?: number; backlog: number; delayMs: number }
 
   interface Order {
-    id: string; voucherId: number; state: OrderState; reason?: string; title: string; shopId: number; shopName: string;
+    id: string; voucherId: number; state: OrderState; reason?: string; unit?: number; title: string; shopId: number; shopName: string;
     payValue: number; actualValue: number; createTime: string;
-    payBy?: string; payTime?: string; useTime?: string; refundTime?: string; redeemCode?: string;
+    payBy?: string; payTime?: string; useTime?: string; refundTime?: string; redeemCode?: string; payments?: Money[];
+  }
+  interface Money {
+    provider: string; state: 'open' | 'paid' | 'refunding' | 'refunded'; amount: number; charge?: string; payTime?: string;
+    unwanted?: boolean; disputed?: boolean; returned?: number; refundTime?: string; refundFailed?: boolean;
   }
   interface StaffOrder extends Order { userId: number; nickName?: string; phone?: string }
   interface OrderEvent { time: string; orderId?: string; voucherId: number; title: string; event: string; actor: string; actorName?: string; reason?: string }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/rs/zerolog"
 
@@ -15,10 +16,14 @@ import (
 type reconcileCommand struct {
 	apiapp.ReconcileSettings
 	EndHolds bool `help:"Only let the held orders expire and be refunded like any others again." env:"-"`
+	reconcile.Period
 	output
 }
 
 func (c *reconcileCommand) Run(ctx context.Context, log zerolog.Logger) error {
+	if c.Period != (reconcile.Period{}) {
+		return c.compare(ctx, log)
+	}
 	if c.EndHolds {
 		return c.endHolds(ctx)
 	}
@@ -27,6 +32,20 @@ func (c *reconcileCommand) Run(ctx context.Context, log zerolog.Logger) error {
 		return err
 	}
 	return c.show(report)
+}
+
+func (c *reconcileCommand) compare(ctx context.Context, log zerolog.Logger) error {
+	if c.EndHolds || c.Options != (reconcile.Options{}) {
+		return errors.New("--from, --to and --repair cannot be given together with --force, --adopt or --end-holds")
+	}
+	report, err := apiapp.ComparePayments(ctx, c.ReconcileSettings, c.Period, log)
+	if err == nil {
+		err = c.show(report)
+	}
+	if count := report.Unrepaired(); err == nil && count > 0 {
+		return fmt.Errorf("%d payments differ from the providers' records", count)
+	}
+	return err
 }
 
 func (c *reconcileCommand) endHolds(ctx context.Context) error {

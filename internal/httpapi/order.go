@@ -6,6 +6,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/account/apikey"
 	"snapup/internal/commerce/order"
+	"snapup/internal/commerce/payment"
 	"snapup/internal/platform/ident"
 )
 
@@ -27,13 +28,17 @@ func (s *Server) orderRoutes() {
 
 func (s *Server) buyerOrderRoutes() {
 	handleHotTyped[byOrderID](s, newRoute("GET /voucher-order/{id}", LoggedIn, "Read one of my orders"),
-		func(r hotRequest) (order.Order, error) {
-			return s.OrderFinder.Get(context.Background(), r.userID, ident.Order(r.id))
+		func(r hotRequest) (payment.OrderWithMoney, error) {
+			return s.Payments.Order(context.Background(), r.userID, ident.Order(r.id))
 		})
 	handleHotTyped[myOrdersPage](s, newRoute("GET /voucher-order/of/me", LoggedIn, "List my orders, newest first"),
-		func(r hotRequest) ([]order.Order, error) {
+		func(r hotRequest) ([]payment.OrderWithMoney, error) {
 			voucherID, page := ident.Voucher(r.query("voucherId")), int(r.query("current"))
-			return s.OrderFinder.OfBuyer(context.Background(), r.userID, voucherID, page)
+			orders, err := s.OrderFinder.OfBuyer(context.Background(), r.userID, voucherID, page)
+			if err != nil {
+				return nil, err
+			}
+			return s.Payments.WithMoney(orders...)
 		})
 
 	handle(s, writeRoute("POST /voucher-order/voucher/{id}", LoggedIn, actsAgain,
@@ -45,9 +50,6 @@ func (s *Server) buyerOrderRoutes() {
 	handle(s, writeRoute("POST /voucher-order/{id}/cancel", LoggedIn, isRefused,
 		"Cancel my queued or unpaid order").inBatches(),
 		onMyOrder(s.OrderActions.Cancel))
-	handle(s, writeRoute("POST /voucher-order/{id}/pay", LoggedIn, isHarmless,
-		"Start to pay for my order").waitingOutside(),
-		onMyOrder(s.Payments.Start))
 	handle(s, writeRoute("POST /voucher-order/{id}/refund", LoggedIn, isRefused,
 		"Ask for my paid order to be refunded").inBatches(),
 		onMyOrder(s.Payments.Refund))

@@ -153,6 +153,10 @@ var writes = map[string]func(w *world) write{
 		request := fmt.Sprintf("POST /voucher-order/%d/pay", w.order())
 		return write{who: w.shopper, request: request, effect: rowsOf("tb_payment"), runsAgain: true}
 	},
+	"POST /voucher-order/{id}/check-payment": func(w *world) write {
+		request := fmt.Sprintf("POST /voucher-order/%d/check-payment", w.order())
+		return write{who: w.shopper, request: request, runsAgain: true}
+	},
 	"POST /payment/demo/{paymentId}": func(w *world) write {
 		request := "POST " + w.api.DemoCheckout(w.shopper, w.order())
 		return write{who: w.shopper, request: request, effect: rowsOf("tb_order_event"), runsAgain: true}
@@ -190,8 +194,8 @@ var writes = map[string]func(w *world) write{
 var writesTestedApart = []string{
 	// Its key is kept in Redis, by the script that decides it.
 	"POST /voucher-order/seckill/{id}",
-	// It succeeds only with a signature of Stripe's, which sends no key. Package payment sends its events twice.
-	"POST /payment/stripe",
+	// It succeeds only with the signature of a provider, which sends no key. Package payment sends each notification twice.
+	"POST /payment/{provider}",
 	// It exists only in the demo, where it sets off purchases that go on after its answer.
 	"POST /admin/sales/{id}/crowd",
 }

@@ -88,8 +88,6 @@ type Services struct {
 	OrderFinder  *lookup.Finder
 	OrderActions actions.Service
 	Payments     *payment.Service
-	// DemoCheckout adds the routes that pay with no money.
-	DemoCheckout bool
 	Reports      *report.Reports
 	Events       *event.Feed
 	Webhooks     *webhook.Service

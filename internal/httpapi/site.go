@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"snapup/internal/commerce/payment"
 	"snapup/internal/commerce/sale"
 	"snapup/internal/dev/demo"
 	"snapup/internal/platform/apitime"
@@ -18,10 +19,11 @@ import (
 )
 
 type site struct {
-	Dev           bool         `json:"dev" doc:"Whether this is snapup dev."`
-	Now           apitime.Time `json:"now" doc:"The server's clock, in its zone."`
-	TimeZone      string       `json:"timeZone" doc:"The zone of calendar days, and of times sent without an offset." example:"Asia/Shanghai"`
-	CodeChallenge bool         `json:"codeChallenge,omitzero" doc:"A login code is sent only for a solved challenge."`
+	Dev           bool            `json:"dev" doc:"Whether this is snapup dev."`
+	Now           apitime.Time    `json:"now" doc:"The server's clock, in its zone."`
+	TimeZone      string          `json:"timeZone" doc:"The zone of calendar days, and of times sent without an offset." example:"Asia/Shanghai"`
+	CodeChallenge bool            `json:"codeChallenge,omitzero" doc:"A login code is sent only for a solved challenge."`
+	PayMethods    []payment.Offer `json:"payMethods" doc:"The ways to pay online. With none, buyers pay at the counter."`
 	LegalNotices
 	Demo *demo.Guide `json:"demo,omitempty" doc:"Only under snapup dev, on the demo data."`
 }
@@ -58,11 +60,12 @@ func (s *Server) siteRoutes() {
 		w.WriteHeader(http.StatusMovedPermanently)
 	})
 
+	payMethods := s.Payments.Providers.Offers()
 	handleHotTyped[none](s, newRoute("GET /site", Anyone, "Read the server's clock, and whether it is a demo"),
 		func(hotRequest) (site, error) {
 			answer := site{
 				Dev: s.Demo != nil, TimeZone: calendar.Zone().String(), LegalNotices: s.Legal,
-				CodeChallenge: s.Challenges.ChallengeLoginCodes,
+				CodeChallenge: s.Challenges.ChallengeLoginCodes, PayMethods: payMethods,
 			}
 			if answer.Dev {
 				ctx, cancel := context.WithTimeout(context.Background(), handlerTimeout)

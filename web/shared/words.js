@@ -28,6 +28,7 @@ export const reasonText = (reason = '') => new Map([
   ['staff', t('商家取消', 'Cancelled by the shop')],
   ['sold_out', t('库存不足', 'No unit was left')],
   ['already_bought', t('重复下单', 'The buyer already had an order')],
+  ['over_limit', t('超出每人限购数量', 'It was above the limit for each buyer')],
 ]).get(reason) ?? reason;
 
 /** @param {Api.Role} role */

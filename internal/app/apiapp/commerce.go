@@ -76,13 +76,15 @@ func (a *API) wireCommerce(ctx context.Context, s *httpapi.Services) error {
 }
 
 func (a *API) wirePayments(s *httpapi.Services) error {
-	provider, err := a.settings.Payments.Provider(a.settings.Dev)
+	setUp, err := a.settings.Payments.SetUp(a.settings.Dev)
 	if err != nil {
 		return err
 	}
-	s.Payments = payment.New(s.OrderActions, provider, a.log)
+	s.Payments = payment.New(s.OrderActions, setUp, a.log)
 	s.Payments.Observe = s.Health.Payments.Observe
-	s.DemoCheckout = provider == payment.Demo{}
+	s.OrderActions.Money = s.Payments
+	s.Doctor.Providers = setUp.Providers
 	a.tasks.Add(s.Payments.Run)
+	a.tasks.Add(order.Uptime{DB: a.DB, Redis: a.Redis, Guard: a.Guard, Log: a.log}.Run)
 	return nil
 }

@@ -37,6 +37,7 @@ var (
 	PaymentCreated       = define("payment.created")
 	PaymentClosed        = define("payment.closed")
 	PaymentPaid          = define("payment.paid")
+	PaymentDisputed      = define("payment.disputed")
 	PaymentRefundStarted = define("payment.refund_started")
 	PaymentRefunded      = define("payment.refunded")
 	PaymentRefundFailed  = define("payment.refund_failed")

@@ -21,6 +21,9 @@ var kindOfEvent = map[event.Type]Kind{
 	event.OfferLapsed:       MissedTurn,
 	event.OrderRefunded:     Refunded,
 	event.OrderRefundFailed: RefundFailed,
+	// These two count only for money that pays for no order, since the order has no event of its own then.
+	event.PaymentRefunded:     Refunded,
+	event.PaymentRefundFailed: RefundFailed,
 }
 
 // FollowEvents turns new events into notices, and learns the number of the newest notice. It also numbers the
@@ -53,6 +56,9 @@ func (s *Service) gatherFromEvents(ctx context.Context, tx *sqlx.Tx, c *counter)
 		return nil, err
 	}
 	for _, change := range changes {
+		if change.Details.PaymentID != "" && !change.Details.Unwanted {
+			continue
+		}
 		content := Content{Kind: kindOfEvent[change.Type], VoucherID: change.VoucherID}
 		var offered sale.Sale
 		switch content.Kind {

@@ -41,6 +41,9 @@ type Change struct {
 
 // Changer changes stored orders under their locks. Changes that arrive together share one transaction.
 type Changer struct {
+	// OnNoLongerUnpaid, if set, is called within the transaction with the orders that have just been paid or cancelled.
+	OnNoLongerUnpaid func(ctx context.Context, tx *sqlx.Tx, ids []ident.Order) error
+
 	db       *sqlx.DB
 	guard    *deployment.Guard
 	releaser *inventory.Releaser
@@ -65,7 +68,7 @@ func NewChanger(db *sqlx.DB, guard *deployment.Guard, releaser *inventory.Releas
 func (c *Changer) CheckDatabase(ctx context.Context) error { return c.guard.Check(ctx, c.db) }
 
 // Do makes a change, and returns once it has committed. It fails with ErrNotFound if the order has no row or is
-// another buyer's. An unpaid order that is past its deadline expires first, even if the change is then refused.
+// another buyer's. An unpaid order that is due to expire does so first, even if the change is then refused.
 func (c *Changer) Do(ctx context.Context, change Change) error {
 	pending := pendingChange{Change: change, abandoned: ctx.Done()}
 	if change.Once {
@@ -99,15 +102,27 @@ func (c *Changer) Do(ctx context.Context, change Change) error {
 // preview is what is read of an order before it is locked. Its sale must be locked first, so that must be known.
 type preview struct {
 	inventory.Reservation
-	Overdue  bool `db:"overdue"`
-	isStored bool
+	TimeToPay
+	InCheckout bool `db:"in_checkout"`
+	isStored   bool
+}
+
+func (p preview) mayExpire() bool { return p.IsLate && !p.InCheckout }
+
+// TimeToPay is an order's deadline, as it was just before the order was locked.
+type TimeToPay struct {
+	// PayBy is nil if there is none.
+	PayBy *time.Time `db:"pay_by"`
+	// IsLate is set if it has passed. An order that is in a checkout is then still unpaid.
+	IsLate bool `db:"late"`
 }
 
 func (c *Changer) readPreviews(ctx context.Context, previews []preview) error {
 	var rows []preview
 	ids := slicex.Map(previews, func(p preview) ident.Order { return p.OrderID })
 	err := c.db.SelectContext(ctx, &rows, `
-		SELECT o.id AS order_id, o.voucher_id, o.user_id, COALESCE(`+pastDeadline+`, FALSE) AS overdue
+		SELECT o.id AS order_id, o.voucher_id, o.user_id, d.pay_by,
+			COALESCE(`+pastDeadline+`, FALSE) AS late, COALESCE(d.in_checkout, FALSE) AS in_checkout
 		FROM tb_voucher_order o FORCE INDEX (PRIMARY) LEFT JOIN tb_order_deadline d ON d.order_id = o.id
 		WHERE o.id IN `+mysqlx.List(ids), time.Now())
 	byID := make(map[ident.Order]preview, len(rows))

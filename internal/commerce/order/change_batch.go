@@ -31,7 +31,7 @@ type pendingChange struct {
 	returnedUnit bool
 }
 
-func (p pendingChange) needsSale() bool { return p.MayEnd || p.preview.Overdue }
+func (p pendingChange) needsSale() bool { return p.MayEnd || p.preview.mayExpire() }
 
 // commitChanges gives each change its result. One that spoils the transaction, such as by writing a row that MySQL
 // rejects, fails alone.
@@ -70,6 +70,11 @@ func (c *Changer) makeChanges(ctx context.Context, tx *sqlx.Tx, changes []pendin
 	}
 	if err := shared.writeSteps(ctx); err != nil {
 		return err
+	}
+	if ids := shared.noLongerUnpaid(rows); len(ids) > 0 && c.OnNoLongerUnpaid != nil {
+		if err := c.OnNoLongerUnpaid(ctx, tx, ids); err != nil {
+			return err
+		}
 	}
 	return idempotency.RecordChanges(ctx, tx, runs)
 }
@@ -123,10 +128,13 @@ func (s *sharedTx) decide(ctx context.Context, change *pendingChange) error {
 	default:
 	}
 	heldUnit := order.State.HoldsUnit()
-	if change.preview.Overdue && order.State == inventory.Unpaid {
+	if change.preview.mayExpire() && order.State == inventory.Unpaid {
 		s.plan(order, plannedStep{Step: expiryStep})
 	}
-	locked := &Locked{lockedRow: order.lockedRow, Reader: s.tx, vouchers: s.vouchers, mayEnd: change.MayEnd}
+	locked := &Locked{
+		lockedRow: order.lockedRow, TimeToPay: change.preview.TimeToPay,
+		Reader: s.tx, vouchers: s.vouchers, mayEnd: change.MayEnd,
+	}
 	change.err = change.Work(ctx, locked)
 	if mysqlx.IsDeadlock(change.err) {
 		return change.err
@@ -157,6 +165,16 @@ func (s *sharedTx) plan(order *sharedOrder, step plannedStep) {
 	if !step.isNote {
 		order.State = transitions[step.Event].to
 	}
+}
+
+// noLongerUnpaid lists those of the orders, given as they were locked, that the steps take out of the unpaid state.
+func (s *sharedTx) noLongerUnpaid(before []lockedRow) (ids []ident.Order) {
+	for _, row := range before {
+		if row.State == inventory.Unpaid && s.orders[row.OrderID].State != inventory.Unpaid {
+			ids = append(ids, row.OrderID)
+		}
+	}
+	return ids
 }
 
 func (s *sharedTx) writeSteps(ctx context.Context) (err error) {

@@ -20,9 +20,6 @@ const (
 	expiryBatchSize = 2000
 	// releaseTimeout bounds the attempt to put expired units on sale straight away. If it fails, an API does it.
 	releaseTimeout = time.Second
-	// pastDeadline is the condition for expiring an order, and takes this program's time. An expiry cannot be undone,
-	// so MySQL's clock and the program's must both have reached the deadline.
-	pastDeadline = `pay_by <= LEAST(NOW(3), CAST(? AS DATETIME(6)))`
 )
 
 var expiryStep = Step{Event: EventExpired, By: System}
@@ -49,7 +46,7 @@ func (e Expirer) expireDue(ctx context.Context) error {
 		err := e.DB.SelectContext(ctx, &due, `
 			SELECT d.order_id, COALESCE(o.voucher_id, 0) AS voucher_id
 			FROM tb_order_deadline d LEFT JOIN tb_voucher_order o ON o.id = d.order_id
-			WHERE `+pastDeadline+` ORDER BY d.pay_by LIMIT ?`, time.Now(), expiryBatchSize)
+			WHERE `+mayExpire+` ORDER BY d.pay_by LIMIT ?`, time.Now(), expiryBatchSize)
 		if err != nil || len(due) == 0 {
 			return err
 		}
@@ -90,22 +87,4 @@ func expire(ctx context.Context, db *sqlx.DB, guard *deployment.Guard, due []inv
 		}
 		return apply(ctx, tx, expiryStep, unpaid)
 	})
-}
-
-// Deadline is when an unpaid order will expire.
-type Deadline struct {
-	inventory.Reservation
-	PayBy time.Time `db:"pay_by"`
-}
-
-// DeadlinesAfter reads up to limit deadlines in order of time, from after one of them and up to a time.
-func DeadlinesAfter(
-	ctx context.Context, db sqlx.QueryerContext, after Deadline, until time.Time, limit int,
-) (deadlines []Deadline, err error) {
-	err = sqlx.SelectContext(ctx, db, &deadlines, `
-		SELECT d.order_id, d.pay_by, o.voucher_id, o.user_id
-		FROM tb_order_deadline d FORCE INDEX (by_time) STRAIGHT_JOIN tb_voucher_order o ON o.id = d.order_id
-		WHERE (d.pay_by > ? OR (d.pay_by = ? AND d.order_id > ?)) AND d.pay_by <= ?
-		ORDER BY d.pay_by, d.order_id LIMIT ?`, after.PayBy, after.PayBy, after.OrderID, until, limit)
-	return deadlines, err
 }

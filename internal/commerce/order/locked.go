@@ -16,6 +16,7 @@ import (
 // nothing behind in the transaction that it shares with other changes.
 type Locked struct {
 	lockedRow
+	TimeToPay
 	// Reader reads inside the transaction. It shows neither the writes that are held back, nor the steps that earlier
 	// changes in the batch have taken. State does include those steps.
 	Reader sqlx.QueryerContext

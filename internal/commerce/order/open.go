@@ -8,6 +8,7 @@ import (
 
 	"snapup/internal/commerce/inventory"
 	"snapup/internal/platform/ident"
+	"snapup/internal/platform/mysqlx"
 )
 
 // FirstOpenOf returns one of a buyer's stored orders that is unpaid, paid but unused, or being refunded. The list is
@@ -25,4 +26,15 @@ func CountRefundingFor(ctx context.Context, db sqlx.QueryerContext, wait time.Du
 		SELECT COUNT(*) FROM tb_voucher_order FORCE INDEX (by_state)
 		WHERE status = ? AND update_time < NOW() - INTERVAL ? SECOND`, uint8(inventory.Refunding), wait.Seconds())
 	return count, err
+}
+
+// UnusedOf lists up to limit orders of these vouchers that are paid, not redeemed and not held.
+func UnusedOf(
+	ctx context.Context, db sqlx.QueryerContext, vouchers []ident.Voucher, limit int,
+) (ids []ident.Order, err error) {
+	err = sqlx.SelectContext(ctx, db, &ids, `
+		SELECT o.id FROM tb_voucher_order o FORCE INDEX (by_state) LEFT JOIN tb_order_hold h ON h.order_id = o.id
+		WHERE o.status = ? AND o.voucher_id IN `+mysqlx.List(vouchers)+` AND h.order_id IS NULL LIMIT ?`,
+		uint8(inventory.Paid), limit)
+	return ids, err
 }

@@ -28,6 +28,7 @@ type Order struct {
 	VoucherID ident.Voucher        `json:"voucherId" db:"voucher_id"`
 	State     inventory.OrderState `json:"state" db:"status" enum:"queued,unpaid,paid,redeemed,cancelled,refunding,refunded,refused"`
 	Reason    string               `json:"reason,omitempty" db:"reason" doc:"Why it was cancelled or refused."`
+	Unit      inventory.Unit       `json:"unit,omitzero" db:"unit" doc:"Which of its buyer's units in a flash sale it is for. Left out for the first."`
 	Goods
 	CreateTime apitime.Time `json:"createTime" db:"create_time"`
 	PayBy      apitime.Time `json:"payBy,omitzero" db:"pay_by"`
@@ -53,7 +54,7 @@ type Owner struct {
 // selectRecordsBy starts a query that finds its orders through one of these indexes.
 func selectRecordsBy(indexes string) string {
 	return `
-		SELECT o.id, o.voucher_id, o.user_id, o.status, COALESCE(o.reason, '') AS reason,
+		SELECT o.id, o.voucher_id, o.user_id, o.status, COALESCE(o.reason, '') AS reason, ` + unitColumn + `,
 			o.create_time, d.pay_by, o.pay_time, o.use_time, o.refund_time
 		FROM tb_voucher_order o FORCE INDEX (` + indexes + `) LEFT JOIN tb_order_deadline d ON d.order_id = o.id `
 }

@@ -12,13 +12,15 @@ func (p Payment) forFeed(state string) event.Details {
 	}
 }
 
-func (s *Service) creationForFeed(id string, amount int64, of inventory.Reservation) []event.Change {
-	created := Payment{ID: id, Provider: s.provider.Name(), Amount: amount}
-	return event.OfOrders(event.PaymentCreated, created.forFeed(open), []inventory.Reservation{of})
+func (p Payment) creationForFeed(of inventory.Reservation) []event.Change {
+	return event.OfOrders(event.PaymentCreated, p.forFeed(open), []inventory.Reservation{of})
 }
 
 // announce puts in the feed how a payment has changed since it was read or last announced.
 func announce(o *order.Locked, p *Payment) {
+	if p.Disputed && !p.AnnouncedDisputed {
+		o.Announce(event.PaymentDisputed, p.forFeed(p.State))
+	}
 	switch {
 	case p.RefundRound != p.AnnouncedRound:
 		o.Announce(event.PaymentRefundFailed, p.forFeed(p.State))
@@ -36,5 +38,5 @@ func announce(o *order.Locked, p *Payment) {
 		}
 		o.Announce(event.PaymentRefundStarted, p.forFeed(refunding))
 	}
-	p.AnnouncedState, p.AnnouncedRound = p.State, p.RefundRound
+	p.AnnouncedState, p.AnnouncedRound, p.AnnouncedDisputed = p.State, p.RefundRound, p.Disputed
 }

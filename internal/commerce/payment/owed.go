@@ -18,11 +18,18 @@ const stuckAfterChecks = 10
 // the money is still owed, or that no API has asked about for ten minutes.
 func StuckRefunds(ctx context.Context, db sqlx.QueryerContext) (debts []Debt, err error) {
 	err = sqlx.SelectContext(ctx, db, &debts, `
-		SELECT order_id, charge, amount FROM tb_payment FORCE INDEX (by_due_time)
-		WHERE due_time IS NOT NULL AND state = ?
-			AND (checks > ? OR (unwanted AND refund_round > 0) OR due_time < NOW() - INTERVAL 10 MINUTE)
+		SELECT order_id, charge, amount FROM tb_payment FORCE INDEX (by_state)
+		WHERE state = ? AND NOT disputed
+			AND (checks > ? OR due_time > NOW() + INTERVAL 2 HOUR OR due_time < NOW() - INTERVAL 10 MINUTE)
 		ORDER BY order_id`, refunding, stuckAfterChecks)
 	return debts, err
+}
+
+// Disputes lists the payments that a buyer has disputed, and that are not decided yet.
+func Disputes(ctx context.Context, db sqlx.QueryerContext) (disputed []Debt, err error) {
+	err = sqlx.SelectContext(ctx, db, &disputed,
+		`SELECT order_id, charge, amount FROM tb_payment WHERE state = ? AND disputed ORDER BY order_id`, refunding)
+	return disputed, err
 }
 
 // OrderOwedFor returns an order of this buyer's for which money is on its way back, or 0 if there is none.

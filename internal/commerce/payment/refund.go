@@ -13,9 +13,6 @@ import (
 	"snapup/internal/platform/ident"
 )
 
-// unwantedRetryPause is the wait before another attempt to give back money that pays for no order.
-const unwantedRetryPause = 24 * time.Hour
-
 // Refund starts to give a buyer their money back. The order's code stops working at once. Its unit goes back on sale
 // when the money has been returned.
 func (s *Service) Refund(ctx context.Context, userID ident.User, orderID ident.Order) (order.Order, error) {
@@ -75,52 +72,35 @@ func startRefund(ctx context.Context, o *order.Locked, step order.Step, byStaff 
 	return o.Apply(step)
 }
 
-// recordRefundResult records a refund's result: refunded, or paid again if the provider refused it. Money that pays
-// for no order stays owed after a refusal. asked is the payment as it was when the provider was asked.
-func (s *Service) recordRefundResult(ctx context.Context, asked Payment, r Refund) error {
-	return s.changePayment(ctx, order.Change{MayEnd: true}, asked.ID, func(o *order.Locked, p *Payment) error {
-		if p.State != refunding || p.RefundRound != asked.RefundRound {
-			return nil // Another API has recorded it.
-		}
-		step := order.Step{Event: order.EventRefundFailed, By: order.Provider, Reason: r.Cause}
-		askIn := askNever
-		switch {
-		case r.Progress == succeeded && p.Unwanted:
-			p.State = refunded
-			step.Event = eventReturned
-		case r.Progress == succeeded:
-			p.State = refunded
-			step.Event = order.EventRefunded
-		case p.Unwanted:
-			p.RefundRound++
-			askIn = unwantedRetryPause
-		default:
-			p.RefundRound++
-			p.State = paid
-		}
-		save(o, p, askIn)
-		if p.Unwanted {
-			o.Note(step)
-			return nil
-		}
-		return o.Apply(step)
-	})
+// endRefund records that all of a payment has gone back.
+func endRefund(o *order.Locked, p *Payment) error {
+	p.State, p.Returned = refunded, p.Amount
+	save(o, p, askNever)
+	if p.Unwanted || o.State != inventory.Refunding {
+		o.Note(order.Step{Event: eventReturned, By: order.Provider})
+		return nil
+	}
+	return o.Apply(order.Step{Event: order.EventRefunded, By: order.Provider})
 }
 
-// refundChanged makes Run ask the provider about a refund again, after the provider has announced a change.
-//
-// A bank can turn a refund down days after it seemed to succeed. The order's unit is gone by then, so the order stays
-// refunded, and the money is owed like any other that pays for no order.
-func (s *Service) refundChanged(ctx context.Context, paymentID string, round int, to progress) error {
-	return s.changePayment(ctx, order.Change{}, paymentID, func(o *order.Locked, p *Payment) error {
-		if p.State == refunded && to == failed {
-			p.State = refunding
-			p.Unwanted = true
-		}
-		if p.State != refunding || p.RefundRound != round {
-			return nil
-		}
-		save(o, p, askNow)
+// failRefund records that the money has stayed with the shop. The buyer has their voucher again, unless there is none
+// that they could use. The money is then still owed, and is tried again each day.
+func failRefund(ctx context.Context, o *order.Locked, p *Payment, cause string) error {
+	bought, err := o.Voucher(ctx)
+	if err != nil {
+		return err
+	}
+	isOwed := p.Unwanted || (o.State == inventory.Refunding && bought.IsExpiredForRefund(time.Now()))
+	if !isOwed {
+		p.State = paid
+	}
+	p.RefundRound++
+	p.BegunOutside = false
+	save(o, p, askDaily)
+	step := order.Step{Event: order.EventRefundFailed, By: order.Provider, Reason: cause}
+	if isOwed || o.State != inventory.Refunding {
+		o.Note(step)
 		return nil
-	})
+	}
+	return o.Apply(step)
 }

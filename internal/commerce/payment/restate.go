@@ -1,6 +1,7 @@
 package payment
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -18,60 +19,64 @@ import (
 //
 // orderLivedOn says that the order is known not to have ended. A refund was then one of money that it did not take.
 func (s *Service) Restate(ctx context.Context, t Trace, orderLivedOn bool) error {
-	err := mysqlx.InTx(ctx, s.db, func(tx *sqlx.Tx) error { return s.insertIfLost(ctx, tx, t) })
-	if err != nil {
+	known, err := s.insertIfLost(ctx, t)
+	if err != nil || t.Progress == pending {
 		return err
 	}
-	if !t.IsRefunded() {
-		return s.restateUnrefunded(ctx, t)
-	}
-	var asked Payment
-	err = s.changePayment(ctx, order.Change{}, t.PaymentID, func(o *order.Locked, p *Payment) error {
-		defer func() { asked = *p }()
-		if err := takeReceipt(o, p, t.Receipt, orderLivedOn); err != nil || p.State != paid {
+	change := order.Change{MayEnd: t.IsRefunded()}
+	return s.changePayment(ctx, change, known, func(ctx context.Context, o *order.Locked, p *Payment) error {
+		p.addReferences(t.references...)
+		if err := takeReceipt(ctx, o, p, t.Receipt, orderLivedOn && t.IsRefunded()); err != nil {
 			return err
 		}
-		p.State = refunding
-		// An order that has been redeemed stays so, and its money has simply been given back.
-		p.Unwanted = o.State != inventory.Paid
-		if !p.Unwanted {
-			if err := o.Apply(order.Step{Event: order.EventRefundStarted, By: order.Provider}); err != nil {
-				return err
-			}
+		if t.IsRefunded() {
+			return takeStanding(ctx, o, p, t.standing, Refund{})
 		}
-		save(o, p, askNow)
+		if len(t.references) > 0 {
+			save(o, p, askNow) // A refund has failed, or was for a part. Run finds out where that leaves the payment.
+		}
 		return nil
 	})
-	if err != nil || t.returning > 0 {
-		return err
-	}
-	return s.recordRefundResult(ctx, asked, Refund{Progress: succeeded})
 }
 
-func (s *Service) insertIfLost(ctx context.Context, tx *sqlx.Tx, t Trace) error {
-	_, err := tx.ExecContext(ctx, `
-		INSERT INTO tb_payment (id, order_id, provider, amount, session, url, due_time) VALUES (?, ?, ?, ?, ?, '', NOW(3))`,
-		t.PaymentID, t.OrderID, s.provider.Name(), t.price, t.Session)
-	if mysqlx.IsDuplicate(err) {
-		return nil
+// adopt gives a row to a checkout that was opened after the backup of a restored database, and that the provider had
+// not listed yet at the reconcile. If its order is lost too, that is stored as lost, so the money goes back.
+func (s *Service) adopt(ctx context.Context, t Trace) (Payment, error) {
+	t.OrderID = cmp.Or(t.OrderID, s.storefront.orderOf(t.PaymentID))
+	if !s.isOwn(t) {
+		return Payment{}, errNotFound
 	}
-	if err != nil {
-		return err
+	if err := s.orders.Changer.CheckDatabase(ctx); err != nil {
+		return Payment{}, err
 	}
-	stored, err := order.StoredReservations(ctx, tx, []ident.Order{t.OrderID})
-	if err != nil {
-		return err
+	if err := order.InsertLost(ctx, s.db, []inventory.Reservation{t.Reservation}); err != nil {
+		return Payment{}, err
 	}
-	return event.Record(ctx, tx, s.creationForFeed(t.PaymentID, t.price, stored[t.OrderID].Reservation)...)
+	return s.insertIfLost(ctx, t)
 }
 
-// restateUnrefunded records a checkout whose money, if it has come, is still with the provider.
-func (s *Service) restateUnrefunded(ctx context.Context, t Trace) error {
-	if err := s.recordReceipt(ctx, t.Receipt); err != nil || t.failedRound == nil {
-		return err
+// insertIfLost returns the payment of a checkout. One that it has to insert is open, and is closed when it would have
+// expired.
+func (s *Service) insertIfLost(ctx context.Context, t Trace) (Payment, error) {
+	err := mysqlx.InTx(ctx, s.db, func(tx *sqlx.Tx) error {
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO tb_payment (id, order_id, provider, amount, session, url, due_time)
+			VALUES (?, ?, ?, ?, ?, '', NOW(3) + INTERVAL ? SECOND)`,
+			t.PaymentID, t.OrderID, t.provider, t.price, t.Session, checkoutLife.Seconds())
+		if err != nil {
+			return err
+		}
+		stored, err := order.StoredReservations(ctx, tx, []ident.Order{t.OrderID})
+		if err != nil {
+			return err
+		}
+		created := Payment{ID: t.PaymentID, Provider: t.provider, Amount: t.price}
+		return event.Record(ctx, tx, created.creationForFeed(stored[t.OrderID].Reservation)...)
+	})
+	if err != nil && !mysqlx.IsDuplicate(err) {
+		return Payment{}, err
 	}
-	// The backup may have the payment as refunded, from before a bank turned that refund down.
-	return s.refundChanged(ctx, t.PaymentID, *t.failedRound, failed)
+	return s.findAt(ctx, t.provider, t.PaymentID)
 }
 
 // Debt is money that is still to be given back.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,8 +17,8 @@ import (
 
 const (
 	stripeTimeout = 8 * time.Second
-	// orderPage lies between the storefront's address and an order's id.
-	orderPage = "/#/orders/"
+	// An open checkout is offered again only this long, so that the buyer still has time to finish it.
+	stripeReuse = checkoutLife - 5*time.Minute
 )
 
 // The keys of the metadata that Stripe hands back.
@@ -31,24 +30,13 @@ const (
 	roundKey   = "snapup_round"
 )
 
-// Settings are the flags of paying online.
-type Settings struct {
-	StripeSecretKey     string   `help:"Stripe's secret or restricted key, which turns on paying online. Prefer the variable to the flag." placeholder:"KEY"`
+// StripeSettings are the flags of paying through Stripe.
+type StripeSettings struct {
+	StripeSecretKey     string   `help:"Stripe's secret or restricted key, which turns Stripe on. Prefer the variable to the flag." placeholder:"KEY"`
 	StripeWebhookSecret string   `help:"Signing secret of the Stripe webhook that points at /payment/stripe. Prefer the variable to the flag." placeholder:"SECRET"`
 	StripeMethods       []string `help:"Ways to pay, each of which must be turned on in the Stripe account." default:"card,alipay,wechat_pay"`
+	StripeMinAmount     int64    `help:"The lowest price that Stripe takes, in fen. It depends on the currency in which the account is paid out." default:"400"`
 	StripeURL           string   `name:"stripe-url" help:"Stripe's API." default:"https://api.stripe.com"`
-	PublicURL           string   `name:"public-url" help:"Where shoppers reach the storefront. They are sent back there after paying, and link previews name it." placeholder:"URL"`
-}
-
-// Provider returns Stripe if it is set up, else the demo checkout if that is allowed, else nil.
-func (s Settings) Provider(allowDemo bool) (Provider, error) {
-	switch {
-	case s.StripeSecretKey != "" || s.StripeWebhookSecret != "":
-		return newStripe(s)
-	case allowDemo:
-		return Demo{}, nil
-	}
-	return nil, nil
 }
 
 // stripeCheckout pays through Stripe's hosted page.
@@ -56,11 +44,15 @@ type stripeCheckout struct {
 	client        *stripe.Client
 	webhookSecret string
 	methods       []string
-	storefront    string
+	minAmount     int64
 }
 
-func newStripe(s Settings) (Provider, error) {
+// provider returns nil if Stripe is not set up.
+func (s StripeSettings) provider(publicURL string) (Provider, error) {
 	key, secret := strings.TrimSpace(s.StripeSecretKey), strings.TrimSpace(s.StripeWebhookSecret)
+	if key == "" && secret == "" {
+		return nil, nil
+	}
 	if !strings.HasPrefix(key, "sk_") && !strings.HasPrefix(key, "rk_") {
 		return nil, errors.New("--stripe-secret-key must start with sk_ or rk_")
 	}
@@ -68,7 +60,7 @@ func newStripe(s Settings) (Provider, error) {
 		return nil, errors.New(
 			"--stripe-webhook-secret must be the webhook's signing secret, which starts with whsec_")
 	}
-	storefront, badPublicURL := input.Endpoint("--public-url", s.PublicURL)
+	_, badPublicURL := input.Endpoint("--public-url", publicURL)
 	api, badStripeURL := input.Endpoint("--stripe-url", s.StripeURL)
 	if err := cmp.Or(badPublicURL, badStripeURL); err != nil {
 		return nil, err
@@ -80,7 +72,7 @@ func newStripe(s Settings) (Provider, error) {
 	checkout := &stripeCheckout{
 		client:        stripe.NewClient(key, stripe.WithBackends(backends)),
 		webhookSecret: secret,
-		storefront:    strings.TrimRight(storefront.String(), "/"),
+		minAmount:     max(1, s.StripeMinAmount),
 	}
 	for _, method := range s.StripeMethods {
 		checkout.methods = append(checkout.methods, strings.ToLower(strings.TrimSpace(method)))
@@ -90,9 +82,21 @@ func newStripe(s Settings) (Provider, error) {
 
 func (*stripeCheckout) Name() string { return "stripe" }
 
-func (s *stripeCheckout) Open(ctx context.Context, c Checkout) (session, url string, err error) {
-	orderID := c.OrderID.String()
-	back := s.storefront + orderPage + orderID
+func (s *stripeCheckout) Offers() []Offer { return []Offer{{Method: Stripe, MinAmount: s.minAmount}} }
+
+// CheckCredentials reads each kind of record, because a restricted key may lack any of them.
+func (s *stripeCheckout) CheckCredentials(ctx context.Context) error {
+	one := stripe.ListParams{Limit: new(int64(1))}
+	return cmp.Or(
+		s.client.V1CheckoutSessions.List(ctx, &stripe.CheckoutSessionListParams{ListParams: one}).Err(),
+		s.client.V1Refunds.List(ctx, &stripe.RefundListParams{ListParams: one}).Err(),
+		s.client.V1Disputes.List(ctx, &stripe.DisputeListParams{ListParams: one}).Err(),
+	)
+}
+
+func (s *stripeCheckout) Open(ctx context.Context, c Checkout) (Opened, error) {
+	orderID, now := c.OrderID.String(), time.Now()
+	opened := Opened{ExpiresAt: now.Add(checkoutLife), ReuseUntil: now.Add(stripeReuse)}
 	// With the buyer and the voucher, an order that a restore has lost can be made again from its checkout.
 	metadata := map[string]string{
 		paymentKey: c.PaymentID, orderKey: orderID, userKey: c.UserID.String(), voucherKey: c.VoucherID.String(),
@@ -101,9 +105,9 @@ func (s *stripeCheckout) Open(ctx context.Context, c Checkout) (session, url str
 		Mode:              stripe.String(stripe.CheckoutSessionModePayment),
 		ClientReferenceID: &c.PaymentID,
 		Metadata:          metadata,
-		SuccessURL:        &back,
-		CancelURL:         &back,
-		ExpiresAt:         new(c.ExpiresAt.Unix()),
+		SuccessURL:        &c.ReturnURL,
+		CancelURL:         &c.ReturnURL,
+		ExpiresAt:         new(opened.ExpiresAt.Unix()),
 		PaymentIntentData: &stripe.CheckoutSessionCreatePaymentIntentDataParams{Metadata: metadata},
 		// Stripe offers those of these methods that are turned on in the account.
 		AllowedPaymentMethodTypes: stripe.StringSlice(s.methods),
@@ -126,10 +130,32 @@ func (s *stripeCheckout) Open(ctx context.Context, c Checkout) (session, url str
 	}
 	params.SetIdempotencyKey("checkout-" + c.PaymentID)
 	created, err := s.client.V1CheckoutSessions.Create(ctx, params)
-	if err != nil {
-		return "", "", fmt.Errorf("creating a Stripe checkout: %w", err)
+	if refusal, ok := errors.AsType[*stripe.Error](err); ok && isFinalRefusal(refusal) {
+		final := declined{
+			Cause:          cmp.Or(string(refusal.Code), string(refusal.Type)),
+			IsBelowMinimum: refusal.Code == stripe.ErrorCodeAmountTooSmall,
+		}
+		return Opened{}, fmt.Errorf("%w: %s", final, refusal.Msg)
 	}
-	return created.ID, created.URL, nil
+	if err != nil {
+		return Opened{}, fmt.Errorf("creating a checkout: %w", err)
+	}
+	opened.Session, opened.Target = created.ID, created.URL
+	return opened, nil
+}
+
+// Close looks first, because Stripe refuses to expire a session that is not open. If the buyer pays in between, that
+// refusal is an error like any other, and the next attempt finds the money.
+func (s *stripeCheckout) Close(ctx context.Context, p Payment) (Receipt, error) {
+	receipt, err := s.LookUp(ctx, p)
+	if err != nil || receipt.Progress != pending || receipt.IsUnderWay {
+		return receipt, err
+	}
+	session, err := s.client.V1CheckoutSessions.Expire(ctx, p.Session, nil)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return receiptOf(session), nil
 }
 
 func (s *stripeCheckout) LookUp(ctx context.Context, p Payment) (Receipt, error) {
@@ -156,62 +182,8 @@ func receiptOf(session *stripe.CheckoutSession) Receipt {
 	case session.Status == stripe.CheckoutSessionStatusExpired,
 		session.Status == stripe.CheckoutSessionStatusComplete && intentFailed:
 		receipt.Progress = failed
+	case session.Status == stripe.CheckoutSessionStatusComplete:
+		receipt.IsUnderWay = true
 	}
 	return receipt
-}
-
-// Refund first lists the payment's refunds, because Stripe forgets an idempotency key after a day, and because staff
-// may have refunded it in Stripe's dashboard. A new refund names no amount, so Stripe returns what is left, and even
-// two at once cannot give back too much.
-func (s *stripeCheckout) Refund(ctx context.Context, p Payment) (Refund, error) {
-	round := strconv.Itoa(p.RefundRound)
-	var returned int64
-	var existing *Refund
-	refunds := s.client.V1Refunds.List(ctx, &stripe.RefundListParams{PaymentIntent: &p.Charge})
-	for earlier, err := range refunds.All(ctx) {
-		if err != nil {
-			return Refund{}, err
-		}
-		r := refundOf(earlier)
-		if r.Progress == succeeded {
-			returned += earlier.Amount
-		} else if r.Progress == pending || (existing == nil && earlier.Metadata[roundKey] == round) {
-			existing = &r
-		}
-	}
-	if returned >= p.Amount {
-		return Refund{Progress: succeeded}, nil
-	}
-	if existing != nil {
-		return *existing, nil
-	}
-	params := &stripe.RefundCreateParams{
-		PaymentIntent: &p.Charge, Metadata: map[string]string{paymentKey: p.ID, roundKey: round},
-	}
-	params.SetIdempotencyKey("refund-" + p.ID + "-" + round)
-	created, err := s.client.V1Refunds.Create(ctx, params)
-	if refusal, ok := errors.AsType[*stripe.Error](err); ok && isFinalRefusal(refusal) {
-		return Refund{Progress: failed, Cause: cmp.Or(string(refusal.Code), refusal.Msg)}, nil
-	}
-	if err != nil {
-		return Refund{}, err
-	}
-	return refundOf(created), nil
-}
-
-// isFinalRefusal reports whether asking for the same refund again would be pointless. A charge that has been refunded
-// meanwhile is no refusal: the next attempt finds that refund in the list.
-func isFinalRefusal(refusal *stripe.Error) bool {
-	return refusal.Code != stripe.ErrorCodeChargeAlreadyRefunded &&
-		(refusal.HTTPStatusCode == http.StatusBadRequest || refusal.HTTPStatusCode == http.StatusPaymentRequired)
-}
-
-func refundOf(r *stripe.Refund) Refund {
-	switch r.Status {
-	case stripe.RefundStatusSucceeded:
-		return Refund{Progress: succeeded}
-	case stripe.RefundStatusFailed, stripe.RefundStatusCanceled:
-		return Refund{Progress: failed, Cause: cmp.Or(string(r.FailureReason), string(r.Status))}
-	}
-	return Refund{Progress: pending}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
+	"snapup/internal/commerce/payment"
 	"snapup/internal/platform/deployment"
 	"snapup/internal/platform/redisx"
 )
@@ -25,6 +26,8 @@ type Doctor struct {
 	CacheRedis  redis.UniversalClient
 	Durability  redisx.Durability
 	MinReplicas int
+	// Providers are those whose credentials are tried.
+	Providers payment.Providers
 	// Inspect fails as deployment.Guard.Inspect does. Without it, that check is left out.
 	Inspect func(context.Context) error
 	// CheckFormats is deployment.Guard.CheckFormats. Without it, that check is left out.
@@ -33,16 +36,17 @@ type Doctor struct {
 
 // Run runs the checks. A store that is down is reported as a finding, and the checks that need it are skipped.
 func (d Doctor) Run(ctx context.Context) Findings {
-	var ofRedis, ofMySQL Findings
+	var ofRedis, ofMySQL, ofProviders Findings
 	var redisUp, schemaCurrent bool
 	reaching, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	var both sync.WaitGroup
-	both.Go(func() { redisUp = d.checkRedis(reaching, &ofRedis) })
-	both.Go(func() { schemaCurrent = d.checkMySQL(reaching, &ofMySQL) })
-	both.Wait()
+	var all sync.WaitGroup
+	all.Go(func() { redisUp = d.checkRedis(reaching, &ofRedis) })
+	all.Go(func() { schemaCurrent = d.checkMySQL(reaching, &ofMySQL) })
+	all.Go(func() { d.checkCredentials(reaching, &ofProviders) })
+	all.Wait()
 
-	findings := slices.Concat(ofRedis, ofMySQL)
+	findings := slices.Concat(ofRedis, ofMySQL, ofProviders)
 	ctx, cancel = context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	if redisUp && schemaCurrent && !d.checkFormats(ctx, &findings) {
@@ -54,6 +58,7 @@ func (d Doctor) Run(ctx context.Context) Findings {
 	if schemaCurrent {
 		d.checkHolds(ctx, &findings)
 		d.checkRefunds(ctx, &findings)
+		d.checkDisputes(ctx, &findings)
 		d.checkWebhooks(ctx, &findings)
 	}
 	if redisUp && d.CacheRedis != nil {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"snapup/internal/commerce/order"
-	"snapup/internal/commerce/payment"
 	"snapup/internal/commerce/webhook"
 	"snapup/internal/ops/health"
 )
@@ -17,8 +15,6 @@ const (
 	failuresOfOutage = 3
 	// A route is reported if this many of its answers are bad, and they are this share of all.
 	leastBadAnswers, badPercent = 10, 5
-	// refundLateAfter leaves a shop time to hand back money that was paid at its counter.
-	refundLateAfter = 3 * 24 * time.Hour
 	// manyEvents takes a quick receiver about a minute.
 	manyEvents = 1_000_000
 )
@@ -71,26 +67,6 @@ func (d Doctor) checkRoutes(ctx context.Context, f *Findings) {
 	}
 	if len(*f) == before {
 		f.pass("routes", "none has often failed or been slow in %d minutes", health.RecentMinutes)
-	}
-}
-
-func (d Doctor) checkRefunds(ctx context.Context, f *Findings) {
-	stuck, err := payment.StuckRefunds(ctx, d.DB)
-	var late int64
-	if err == nil {
-		late, err = order.CountRefundingFor(ctx, d.DB, refundLateAfter)
-	}
-	switch {
-	case err != nil:
-		f.unreadable("refunds", err)
-	case len(stuck) > 0:
-		f.add(Warn, "refunds", "Look the charge up in the provider's dashboard, and check the account's balance.",
-			"%d are stuck at the provider, such as charge %s of order %d", len(stuck), stuck[0].Charge, stuck[0].OrderID)
-	case late > 0:
-		f.add(Warn, "refunds", "Search the orders for refunding. Money that was paid at a counter is the shop's to hand back.",
-			"%d orders have waited over three days for their refund", late)
-	default:
-		f.pass("refunds", "none is stuck")
 	}
 }
 

@@ -49,9 +49,8 @@ type Reconciler struct {
 	Locks             *lock.Locker
 	Guard             *deployment.Guard
 	// Admit is the program's way in to the stores, which ends in Guard.Admit.
-	Admit func(context.Context) error
-	// Provider is nil if payments are taken only at the counter.
-	Provider payment.Provider
+	Admit    func(context.Context) error
+	Payments payment.SetUp
 	Log      zerolog.Logger
 }
 
@@ -62,9 +61,10 @@ type run struct {
 	sessions *account.Sessions
 	payments *payment.Service
 
-	survey survey
-	traces []payment.Trace
-	report Report
+	survey   survey
+	traces   []payment.Trace
+	unlisted []payment.Unlisted
+	report   Report
 }
 
 // Run reconciles if MySQL has gone back, and otherwise only reports the orders that are still held.
@@ -76,7 +76,7 @@ func (r Reconciler) Run(ctx context.Context, options Options) (Report, error) {
 		Reconciler: r,
 		redis:      inventory.NewRedisStore(r.Redis),
 		sessions:   account.NewSessions(r.Redis),
-		payments:   payment.New(orders, r.Provider, r.Log),
+		payments:   payment.New(orders, r.Payments, r.Log),
 	}
 	err := r.Locks.Do(ctx, "reconcile", lockWait, func(ctx context.Context) error {
 		needed, err := current.halt(ctx, options)
@@ -112,7 +112,7 @@ func (r *run) halt(ctx context.Context, options Options) (needed bool, err error
 	if err != nil || !options.Force {
 		return false, err
 	}
-	if err := r.payments.CheckProvider(ctx); err != nil {
+	if err := r.payments.CheckProviders(ctx); err != nil {
 		return false, err
 	}
 	if err := r.Guard.Halt(ctx); err != nil {
@@ -127,13 +127,14 @@ func (r *run) reconcile(ctx context.Context, options Options) error {
 		doing string
 		do    func(context.Context) error
 	}{
-		{"checking the payment settings", r.payments.CheckProvider},
+		{"checking the payment settings", r.payments.CheckProviders},
 		{"telling the feed's readers", func(ctx context.Context) error { return event.AnnounceRestore(ctx, r.DB) }},
 		// The holds come first, because any change of an order that is past its deadline would expire it.
 		{"holding the open orders", r.holdOrders},
 		{"reading Redis", r.readRedis},
-		{"asking the payment provider", func(ctx context.Context) (err error) {
-			r.traces, err = r.payments.History(ctx, options.Force)
+		{"asking the payment providers", func(ctx context.Context) error {
+			history, err := r.payments.History(ctx, options.Force)
+			r.traces, r.unlisted = history.Traces, history.Unlisted
 			return err
 		}},
 		{"moving the ids on", r.skipIDs},

@@ -2,12 +2,15 @@ package reconcile
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"snapup/internal/account"
 	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/order"
 	"snapup/internal/commerce/payment"
+	"snapup/internal/platform/calendar"
 	"snapup/internal/platform/ident"
 	"snapup/internal/platform/slicex"
 )
@@ -62,15 +65,20 @@ var neverKnown = []string{
 	"New accounts, shops, vouchers, posts, follows, check-ins and places on waiting lists, and edits of them.",
 }
 
-const providerNotAsked = "Online payments, if any were taken: no provider is set (--stripe-secret-key), " +
+const providerNotAsked = "Online payments, if any were taken: no provider is set, " +
 	"so none was asked. To ask it, run again with its settings and --force."
 
 func (r *run) finishReport(ctx context.Context) (err error) {
 	report := &r.report
 	report.CheckoutsChecked = len(r.traces)
 	report.Unknown = slices.Clone(neverKnown)
-	if !r.payments.HasHistory() {
+	if len(r.Payments.Providers) == 0 {
 		report.Unknown = append(report.Unknown, providerNotAsked)
+	}
+	for _, u := range r.unlisted {
+		day := u.From.In(calendar.Zone()).Format(time.DateOnly)
+		report.Unknown = append(report.Unknown, fmt.Sprintf("Payments and refunds at %s since %s, which has no bill for "+
+			"them yet. Tomorrow, and before --end-holds, run: snapup reconcile --from %s --repair", u.Provider, day, day))
 	}
 	for sale := range r.survey.Sales {
 		if _, exists := r.survey.rows[sale.ID]; !exists {

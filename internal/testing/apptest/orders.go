@@ -67,8 +67,9 @@ func (c *Client) PayDemo(who Person, id ident.Order) order.Order {
 	return Data[order.Order](c.Call(who, "POST "+c.DemoCheckout(who, id), nil))
 }
 
-// Lapse moves an order's deadline into the past.
+// Lapse moves an order's deadline into the past, and with it the time at which its checkouts are closed.
 func (s *Stack) Lapse(orderID ident.Order) {
 	s.t.Helper()
 	s.Exec(`UPDATE tb_order_deadline SET pay_by = NOW(3) - INTERVAL 1 SECOND WHERE order_id = ?`, orderID)
+	s.Exec(`UPDATE tb_payment SET due_time = NOW(3) - INTERVAL 1 SECOND WHERE order_id = ? AND keeps_order`, orderID)
 }

@@ -49,12 +49,12 @@ var owners = map[string][]string{
 	"commerce/recovery":    {"tb_api_instance"},
 	"commerce/order": {
 		"tb_voucher_order", "tb_order_deadline", "tb_order_event", "tb_order_code", "tb_order_hold",
-		"tb_misdated_orders", "tb_order_uptime", "tb_redemption",
+		"tb_misdated_orders", "tb_order_uptime", "tb_redemption", "tb_undone_redemption",
 	},
 	"commerce/order/ingest": {"stream.orders.dead"},
 	"commerce/event":        {"tb_event_outbox", "tb_event_counter"},
 	"commerce/webhook":      {"tb_webhook", "tb_webhook_delivery"},
-	"commerce/payment":      {"tb_payment"},
+	"commerce/payment":      {"tb_payment", "tb_payment_return"},
 
 	"ops/courseimport": {"tb_course_likes", "tb_course_report"},
 	"ops/health":       {"health:"},

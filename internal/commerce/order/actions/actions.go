@@ -30,6 +30,15 @@ type Service struct {
 	Finder   *lookup.Finder
 	Changer  *order.Changer
 	Queued   QueuedStorer
+	Money    MoneyKeeper
+}
+
+// MoneyKeeper sees to it that no order is used whose money has gone back. Package payment has it.
+type MoneyKeeper interface {
+	// BeforeRedeeming brings an order up to date with its provider. It is called before the order is locked.
+	BeforeRedeeming(ctx context.Context, id ident.Order) error
+	// CheckMoneyKept refuses to undo the redemption of an order whose money has left.
+	CheckMoneyKept(ctx context.Context, o *order.Locked) error
 }
 
 var storingLimits = batch.Limits{Size: 1000, Queued: 4, Wait: 3 * time.Second, Timeout: 7 * time.Second}
