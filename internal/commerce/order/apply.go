@@ -56,7 +56,13 @@ func apply(ctx context.Context, tx *sqlx.Tx, step Step, rows []lockedRow) error 
 		}
 	}
 	ids := idsOfRows(rows)
+	if err := undoRedemptions(ctx, tx, step, rows); err != nil {
+		return err
+	}
 	if err := updateState(ctx, tx, step, ids); err != nil {
+		return err
+	}
+	if err := insertRedemptions(ctx, tx, step, ids); err != nil {
 		return err
 	}
 	if transitions[step.Event].from == inventory.Unpaid {
