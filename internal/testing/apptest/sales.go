@@ -51,9 +51,21 @@ func (c *Client) Buy(who Person, voucherID ident.Voucher) Answer {
 // leaves a small machine no time to end the outage.
 func (c *Client) BuyPatiently(who Person, voucherID ident.Voucher) Answer {
 	c.t.Helper()
+	return patiently(func() Answer { return c.Buy(who, voucherID) })
+}
+
+// BuyUnit is BuyPatiently for one of the buyer's units, which count from 1.
+func (c *Client) BuyUnit(who Person, voucherID ident.Voucher, unit int, headers ...string) Answer {
+	c.t.Helper()
+	return patiently(func() Answer {
+		return c.Call(who, fmt.Sprintf("POST /voucher-order/seckill/%d?unit=%d", voucherID, unit), nil, headers...)
+	})
+}
+
+func patiently(buy func() Answer) Answer {
 	deadline := time.Now().Add(time.Minute)
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		answer := c.Buy(who, voucherID)
+		answer := buy()
 		if (answer.Code != fault.Busy && answer.Code != fault.OutcomeUnknown) || time.Now().After(deadline) {
 			return answer
 		}

@@ -51,7 +51,7 @@ func winTogether(t *testing.T, stack *apptest.Stack, id ident.Voucher, first, co
 	t.Helper()
 	now := stack.Redis.Time(t.Context()).Val().UnixMilli()
 	epoch := stack.Number(`SELECT epoch FROM tb_order_stream`)
-	args := []any{now + 60_000, now, epoch, 0, 10_000, 0, 0, 60, 0, 1, id, "", 0, 0, count, 0}
+	args := []any{now + 60_000, now, epoch, 0, 10_000, 0, 0, 60, 0, 1, id, "", 0, 0, count, 0, 0}
 	for n := range 2 * count {
 		args = append(args, first+n%count)
 	}
