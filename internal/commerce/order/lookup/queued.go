@@ -133,6 +133,7 @@ func queuedRecord(entry inventory.Entry) order.Record {
 		ID:         entry.OrderID,
 		VoucherID:  entry.VoucherID,
 		State:      inventory.Queued,
+		Unit:       entry.Unit,
 		CreateTime: apitime.Of(entry.AcceptedAt),
 		UserID:     entry.UserID,
 	}
