@@ -5,6 +5,7 @@ import { ruleList } from '../../shared/rules.js';
 import { stockMeter, stockText } from '../../shared/sale.js';
 import { phaseBadge } from '../../shared/words.js';
 import { choices } from './choices.js';
+import { limitOf } from './purchase.js';
 import { offer } from './voucher.js';
 import { useWatch } from './watch.js';
 
@@ -20,11 +21,13 @@ export const SaleCard = ({ sale }) => saleCard(useWatch(sale), false);
  */
 export function saleCard(watch, isOnOwnPage) {
   const { sale, phase, now } = watch;
+  const limit = limitOf(sale);
   const href = isOnOwnPage ? undefined : `#/sales/${sale.id}`;
   return html`<article class="card ticket sale ${phase}" ref=${isOnOwnPage ? null : watch.ref} data-voucher=${sale.id}>
     ${offer(sale, phaseBadge(sale, now), href)}
     <div class="ticket-stub">
       ${phase !== 'ended' && ruleList(sale.eligibility)}
+      ${limit > 1 && html`<small>${t(`每人限购 ${limit} 件`, `Up to ${limit} for each buyer`)}</small>`}
       <small class="row apart"><span class="number">${stockText(sale)}</span>${timer(watch)}</small>
       ${stockMeter(sale)}
       <div class="stack tight" aria-live="polite">${choices(watch, isOnOwnPage)}</div>

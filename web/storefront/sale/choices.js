@@ -10,7 +10,7 @@ import { t } from '../../shared/language.js';
 import { Note } from '../../shared/states.js';
 import { orderStates, reasonText } from '../../shared/words.js';
 import { sentToLogin } from '../login.js';
-import { holdsUnit } from './purchase.js';
+import { limitOf, unitOf } from './purchase.js';
 import { ReminderButton } from './reminder.js';
 
 /** @typedef {import('./watch.js').Watch} Watch */
@@ -29,22 +29,17 @@ const buyButton = ({ purchase }, text) =>
   html`<${Action} class="button primary" run=${() => sentToLogin() || purchase.buy()}>${text}<//>`;
 
 /**
- * An order that the shopper holds takes priority over a purchase in progress, then comes their place in the draw or in
+ * The orders that the shopper holds take priority over a purchase in progress, then comes their place in the draw or in
  * line, and last what the sale has for a newcomer.
  * @param {Watch} watch
  * @param {boolean} isOnOwnPage
  * @returns {View}
  */
 export function choices(watch, isOnOwnPage) {
-  const { phase, waiting, now, purchase: { step, order } } = watch;
-  if (order && holdsUnit(order)) return held(order);
-  if (step === 'buying') return buyButton(watch, t('抢购中…', 'Buying…'));
-  if (step === 'checking') return buyButton(watch, t('正在确认结果…', 'Finding out what happened…'));
-  if (step === 'unknown') {
-    return [buyButton(watch, t('再查一次', 'Check again')), warning(
-      t('还不知道是否抢到。再查一次不会重复下单。', 'We cannot tell yet whether you got one. Checking again never buys twice.'),
-    )];
-  }
+  const { phase, waiting, now, purchase } = watch;
+  if (purchase.held.length > 0) return holdersChoices(watch);
+  const pending = pendingPurchase(watch);
+  if (pending) return pending;
   if (phase === 'ended') return closed(t('已结束', 'Ended'));
   if (phase === 'paused') return closed(t('商家已暂停', 'Paused by the shop'));
   if (waiting.state === 'entered') return entered(watch);
@@ -55,6 +50,44 @@ export function choices(watch, isOnOwnPage) {
     if (phase === 'soldOut' && waiting.state === 'waiting') return inLine(watch);
   }
   return newcomersChoices(watch, isOnOwnPage);
+}
+
+/**
+ * Shows a purchase that has no clear answer yet, if there is one.
+ * @param {Watch} watch
+ */
+function pendingPurchase(watch) {
+  const { step } = watch.purchase;
+  if (step === 'buying') return buyButton(watch, t('抢购中…', 'Buying…'));
+  if (step === 'checking') return buyButton(watch, t('正在确认结果…', 'Finding out what happened…'));
+  return step === 'unknown' && [buyButton(watch, t('再查一次', 'Check again')), warning(
+    t('还不知道是否抢到。再查一次不会重复下单。', 'We cannot tell yet whether you got one. Checking again never buys twice.'),
+  )];
+}
+
+/** @param {Watch} watch */
+function holdersChoices(watch) {
+  const { held } = watch.purchase;
+  const limit = limitOf(watch.sale);
+  if (limit === 1) return orderLink(held[0], '');
+  // A new order takes the place of the button that bought it, and the key makes the next button a new element.
+  // Someone who keeps pressing, by finger or by keyboard, then does not buy again.
+  return html`
+    ${held.map((order) => orderLink(order, t(`第 ${unitOf(order)} 件：`, `No. ${unitOf(order)} · `)))}
+    ${held.length < limit && html`<div class="stack tight" key=${held.length}>
+      ${pendingPurchase(watch) || anotherUnit(watch)}
+    </div>`}
+    <small class="muted">${t(`已抢 ${held.length} 件，共可抢 ${limit} 件`, `You have ${held.length} of ${limit}`)}</small>`;
+}
+
+/** @param {Watch} watch */
+function anotherUnit(watch) {
+  const { phase, purchase } = watch;
+  if (phase === 'paused') return closed(t('商家已暂停', 'Paused by the shop'));
+  if (phase === 'soldOut') return closed(t('已抢光，无法再买', 'Sold out: no more to buy'));
+  if (phase !== 'open') return null;
+  const text = purchase.step === 'busy' ? t('人太多了，再试一次', 'Busy: try again') : t('再抢一件', 'Buy another');
+  return [buyButton(watch, text), warning(purchase.refusal)];
 }
 
 /**
@@ -93,7 +126,7 @@ function newcomersChoices(watch, isOnOwnPage) {
  * Says what became of an order or a ticket that no longer counts.
  * @param {Watch} watch
  */
-function pastOf({ purchase: { order }, waiting: { drawnPlace } }) {
+function pastOf({ purchase: { lastWon: order }, waiting: { drawnPlace } }) {
   if (order) return `${t('上一单', 'Your last order')}: ${reasonText(order.reason) || orderStates()[order.state][0]}`;
   return drawnPlace ? t(
     `你抽中第 ${count(drawnPlace)} 位，现已不在队列中：你已退出，或已过了你的轮次。`,
@@ -101,14 +134,17 @@ function pastOf({ purchase: { order }, waiting: { drawnPlace } }) {
   ) : '';
 }
 
-/** @param {Api.Order} order */
-function held({ id, state }) {
+/**
+ * @param {Api.Order} order
+ * @param {string} label that goes before its state
+ */
+function orderLink({ id, state }, label) {
   const text = {
     queued: t('抢到了，订单排队中…', 'Yours: the order is queued…'),
     unpaid: t('抢到了，去支付', 'Yours: pay now'),
     paid: t('已购买，出示券码', 'Yours: show the code'),
   }[/** @type {string} */ (state)] ?? `${t('你的订单', 'Your order')}: ${orderStates()[state][0]}`;
-  return html`<a class="button good" href="#/orders/${id}">${icon('check')}${text}</a>`;
+  return html`<a class="button good" href="#/orders/${id}">${icon('check')}${label}${text}</a>`;
 }
 
 /** @param {Watch} watch */

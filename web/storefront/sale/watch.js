@@ -5,7 +5,7 @@ import { awaitsDraw, phaseOf } from '../../shared/words.js';
 import { recheckBanners } from '../notices/banners.js';
 import { useNoticesAbout } from '../notices/inbox.js';
 import { useEligibility } from './eligibility.js';
-import { holdsUnit, usePurchase } from './purchase.js';
+import { usePurchase } from './purchase.js';
 import { useWaitingList } from './waiting.js';
 
 const pausesMs = { open: 1000, upcoming: 5000, entering: 5000, drawing: 1000, paused: 3000, soldOut: 3000, ended: 0 };
@@ -36,7 +36,7 @@ export function useWatch(listed) {
     if (waiting.state !== 'none') waiting.reload();
     recheckBanners();
   });
-  const isHolder = !!purchase.order && holdsUnit(purchase.order);
+  const isHolder = purchase.held.length > 0;
   const obstacle = useEligibility(sale, inView && phase !== 'ended' && !isHolder, now);
   useNoticesAbout(sale.id, () => [status, waiting, purchase].forEach(({ reload }) => reload()));
   return { ref, now, sale, phase, isStale: !!status.error, waiting, purchase, obstacle };
