@@ -155,7 +155,7 @@ need_node() {
 	local node major
 	node=$(locate node)
 	major=$("$node" --version | sed -E 's/v([0-9]+).*/\1/')
-	[ "$major" -ge $oldest_node ] || fail "$node is version $major, and linting needs Node.js $oldest_node or newer"
+	[ "$major" -ge $oldest_node ] || fail "$node is version $major, and the linter and the tests need Node.js $oldest_node or newer"
 }
 
 [ $# -gt 0 ] || fail "say what to set up for: run, test, race, newer, lint or bench"
@@ -171,12 +171,15 @@ for purpose in "$@"; do
 		need_redis
 		need_mysql
 		need_chromium
+		need_node
 		have docker-compose || install docker-compose docker-compose docker-compose docker-compose
 		have nginx || install nginx nginx nginx nginx
 		have mariadb-dump mysqldump || install mysql-client mariadb-client mariadb mysql-client=8.4
 		have wrk || install wrk wrk wrk wrk
 		have curl || install curl curl curl curl
 		have jq || install jq jq jq jq
+		have soffice /Applications/LibreOffice.app/Contents/MacOS/soffice ||
+			install libreoffice libreoffice-calc "--cask libreoffice" -
 		have spin || install spin spin spin -
 		need_c_compiler
 		;;

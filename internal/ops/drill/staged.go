@@ -99,7 +99,7 @@ func (d *drill) stopSaleDuringRebuild(
 	d.stagedBuyer(ctx, sale, d.crowd.client).buy(ctx)
 
 	// These marks pick out the query of order.Holders, with which a rebuild reads the buyers.
-	held := setTrap(d.apiCommits, "FROM tb_voucher_order", fmt.Sprintf("voucher_id = %d AND live = 1", sale))
+	held := setTrap(d.apiCommits, "FROM tb_voucher_order", fmt.Sprintf("voucher_id = %d AND live IS NOT NULL", sale))
 	defer held.release()
 	if err := d.wipeRedis(ctx); err != nil {
 		return sale, err
