@@ -41,7 +41,7 @@ func TestAMisspeltNameIsRefusedWithTheNearest(t *testing.T) {
 	stack, api, admin := startWithAdmin(t)
 	body := apptest.SaleBody(stack.Shop(), 5, apptest.Fields{"paused": true, "payWithinSecond": 900})
 	api.Call(admin, "POST /voucher/seckill", body).Refused(fault.Invalid, "payWithinSecond: ", "nearest is payWithinSeconds")
-	api.Call(admin, "GET /admin/orders/export?state=paid", nil).Refused(fault.Invalid, "state: ")
+	api.Call(admin, "GET /admin/orders/export?before=1", nil).Refused(fault.Invalid, "before: ")
 	api.Call(admin, "GET /admin/orders?voucher_id=1", nil).Refused(fault.Invalid, "nearest is voucherId")
 	api.Call(admin, "GET /admin/orders?state=paid&state=unpaid", nil).Refused(fault.Invalid, "more than once")
 	api.Call(admin, "PUT /voucher/seckill/1", `{"paused":true,"Paused":false}`).Refused(fault.Invalid, "more than once")

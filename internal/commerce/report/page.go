@@ -25,9 +25,11 @@ type readLimits struct {
 	near, far int
 	// sortedExport is how many orders MySQL is asked to sort for each part of an export.
 	sortedExport int
+	// statementLines is how many lines a statement may have. A spreadsheet holds few more.
+	statementLines int
 }
 
-var defaultReadLimits = readLimits{sortedPage: 2000, near: 1000, far: 20_000, sortedExport: 50_000}
+var defaultReadLimits = readLimits{sortedPage: 2000, near: 1000, far: 20_000, sortedExport: 50_000, statementLines: 1_000_000}
 
 // run names the orders of one state and one voucher.
 type run struct {

@@ -78,7 +78,22 @@ func (o office) searchAll(who apptest.Person, query string) (ids []ident.Order) 
 
 func (o office) export(t *testing.T, who apptest.Person, query string, headers ...string) [][]string {
 	t.Helper()
-	answer := o.api.Call(who, "GET /admin/orders/export?"+query, nil, headers...)
+	return readCSV(t, o.api.Call(who, "GET /admin/orders/export?"+query, nil, headers...))
+}
+
+// exportedIDs returns the orders of an export.
+func (o office) exportedIDs(t *testing.T, who apptest.Person, query string) (ids []ident.Order) {
+	t.Helper()
+	for _, row := range o.export(t, who, query)[1:] {
+		id, err := strconv.ParseInt(strings.TrimSpace(row[0]), 10, 64)
+		apptest.Must(t, err)
+		ids = append(ids, ident.Order(id))
+	}
+	return ids
+}
+
+func readCSV(t *testing.T, answer apptest.Answer) [][]string {
+	t.Helper()
 	text, marked := strings.CutPrefix(answer.Body, "\uFEFF")
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 	if err != nil || !marked || !strings.HasSuffix(text, "\r\n") ||
@@ -109,15 +124,18 @@ func TestSearchAndExportAgreeThroughEitherKey(t *testing.T) {
 				"": mine, fmt.Sprint("voucherId=", o.mine): mine, fmt.Sprint("shopId=", o.shop): mine,
 			} {
 				want(t, "search "+query, o.searchAll(o.merchant, query), ids)
-				var exported []ident.Order
-				for _, row := range o.export(t, o.merchant, query)[1:] {
-					id, _ := strconv.ParseInt(strings.TrimSpace(row[0]), 10, 64)
-					exported = append(exported, ident.Order(id))
-				}
-				want(t, "export "+query, exported, ids)
+				want(t, "export "+query, o.exportedIDs(t, o.merchant, query), ids)
 			}
-			want(t, "paid", o.searchAll(o.merchant, "state=+Paid"),
-				slices.DeleteFunc(slices.Clone(mine), func(id ident.Order) bool { return id%100%3 != 0 }))
+			paid := slices.DeleteFunc(slices.Clone(mine), func(id ident.Order) bool { return id%100%3 != 0 })
+			want(t, "paid", o.searchAll(o.merchant, "state=+Paid"), paid)
+			for _, who := range []apptest.Person{o.merchant, o.admin} {
+				for _, query := range []string{
+					"state=+Paid", "state=unpaid", "state=refunded", "id=103", "id=103&state=unpaid", "id=203",
+					fmt.Sprintf("state=unpaid&shopId=%d", o.shop), fmt.Sprintf("shopId=%d&voucherId=%d", o.shop, o.mine),
+				} {
+					want(t, "export "+query, o.exportedIDs(t, who, query), o.searchAll(who, query))
+				}
+			}
 			want(t, "everything", o.searchAll(o.admin, ""), slices.Concat(early, between, late, last))
 			want(t, "everything exported", len(o.export(t, o.admin, "")), 1+45+70+9+50)
 			want(t, "a voucher of another shop",
@@ -139,6 +157,7 @@ func TestQueuedOrdersAreFoundByIDAndPhone(t *testing.T) {
 		fmt.Sprint("id=", elsewhere): nil, "id=5": nil, "phone=13700000000": nil,
 	} {
 		want(t, query, o.searchAll(o.merchant, query), ids)
+		want(t, "export "+query, o.exportedIDs(t, o.merchant, query), ids)
 	}
 	for _, found := range apptest.Data[[]order.Record](o.api.Call(o.admin, "GET /admin/orders?"+phone, nil)) {
 		want(t, "phone", found.Phone, account.MaskPhone(o.buyer.Phone))
@@ -147,6 +166,7 @@ func TestQueuedOrdersAreFoundByIDAndPhone(t *testing.T) {
 		"id=1.2e17": "id", "phone=138": "phone", "state=lost": "state", "state=queued": "state",
 	} {
 		o.api.Call(o.merchant, "GET /admin/orders?"+query, nil).Refused(fault.Invalid, field)
+		o.api.Call(o.merchant, "GET /admin/orders/export?"+query, nil).Refused(fault.Invalid, field)
 	}
 }
 
@@ -218,6 +238,8 @@ func TestTheExportOpensRightInExcel(t *testing.T) {
 	o.Exec(`UPDATE tb_user SET nick_name = '\t@阿青' WHERE id = ?`, o.buyer.ID)
 	id := o.api.Win(o.buyer, o.mine)
 	paid := o.api.PayDemo(o.buyer, id)
+	var payment struct{ ID, Charge string }
+	apptest.Must(t, o.DB.Get(&payment, `SELECT id, charge FROM tb_payment`))
 
 	rows := o.export(t, o.merchant, fmt.Sprint("voucherId=", o.mine), "Accept-Language", "zh-CN")
 	want(t, "heading", rows[0][0], "订单号")
@@ -225,7 +247,8 @@ func TestTheExportOpensRightInExcel(t *testing.T) {
 		fmt.Sprint(id, "\t"), "已支付", "", fmt.Sprint(o.mine),
 		`'=HYPERLINK("x","套餐"),1`, "' ＋小馆", "80.05", fmt.Sprint(o.buyer.ID), "'\t@阿青",
 		account.MaskPhone(o.buyer.Phone), paid.CreateTime.In(calendar.Zone()).Format(time.DateTime),
-		paid.PayTime.In(calendar.Zone()).Format(time.DateTime), "", "", calendar.Zone().String(),
+		paid.PayTime.In(calendar.Zone()).Format(time.DateTime), "", "",
+		"演示", payment.Charge, payment.ID, "0.00", "", "", "", "", calendar.Zone().String(),
 	}})
 	o.api.Call(o.merchant, "GET /admin/orders/export?voucherId=999", nil).Refused(fault.NotFound)
 }
@@ -235,11 +258,11 @@ func TestAnExportIsWholeOrVisiblyBroken(t *testing.T) {
 	o.fill(o.mine, 1, 10_001)
 	want(t, "rows over three pages", len(o.export(t, o.merchant, "")), 1+10_001)
 
-	var waiting []*report.Export
+	var waiting []*report.Download
 	for len(waiting) < 4 {
 		testkit.Eventually(t, "the last export has ended", func() bool {
 			file, err := o.api.Reports.Export(t.Context(),
-				account.Staff{Role: account.Admin}, report.Scope{VoucherID: o.theirs}, true)
+				account.Staff{Role: account.Admin}, report.Criteria{VoucherID: o.theirs}, report.English)
 			if err == nil {
 				waiting = append(waiting, file)
 			}
@@ -247,8 +270,9 @@ func TestAnExportIsWholeOrVisiblyBroken(t *testing.T) {
 		})
 	}
 	o.api.Call(o.merchant, "GET /admin/orders/export", nil).Refused(fault.Busy, "4 exports")
+	o.api.Call(o.merchant, fmt.Sprint("GET /admin/statement/export?shopId=", o.shop), nil).Refused(fault.Busy, "4 exports")
 	for _, file := range waiting {
-		apptest.Must(t, file.Write(t.Context(), io.Discard))
+		file.Close()
 	}
 
 	o.Exec(`ALTER TABLE tb_voucher_order MODIFY status INT NOT NULL`)

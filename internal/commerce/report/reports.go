@@ -1,5 +1,5 @@
 // Package report lets staff look through what was sold: order search, a buyer's timeline, daily figures, the export,
-// where a sale's units are, and the list of their vouchers.
+// a shop's statement, where a sale's units are, and the list of their vouchers.
 //
 // A report joins whatever tables it needs. This is the one feature that reads other packages' tables, and it never
 // writes to any.
@@ -25,7 +25,7 @@ type Reports struct {
 
 	days       localcache.Cache[daySpan, dayTally]
 	breakdowns localcache.Cache[ident.Voucher, cachedBreakdown]
-	exports    *concurrency.Limiter
+	downloads  *concurrency.Limiter
 	// limits is defaultReadLimits, except in tests.
 	limits readLimits
 }
@@ -39,7 +39,7 @@ func New(db *sqlx.DB, redis inventory.RedisStore, orders *lookup.Finder, listing
 		listings:   listings,
 		days:       newDayCache(),
 		breakdowns: newBreakdownCache(),
-		exports:    concurrency.NewLimiter(concurrency.Limits{Capacity: maxExports}),
+		downloads:  concurrency.NewLimiter(concurrency.Limits{Capacity: maxDownloads}),
 		limits:     defaultReadLimits,
 	}
 }

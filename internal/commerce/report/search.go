@@ -2,71 +2,42 @@ package report
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strconv"
-	"strings"
-
-	"golang.org/x/text/width"
 
 	"snapup/internal/account"
-	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/order"
-	"snapup/internal/platform/fault"
 	"snapup/internal/platform/ident"
 )
 
 const pageSize = 20
 
-// Filter says which orders to find. Every part that is given must match.
+// Filter asks for one page of a search.
 type Filter struct {
-	Scope
-	ID     string      `query:"id" doc:"An order's id."`
-	Phone  string      `query:"phone" doc:"The buyer's whole number."`
-	State  string      `query:"state" doc:"queued needs id or phone."`
+	Criteria
 	Before ident.Order `query:"before" doc:"The last id of the page before."`
 }
 
 // Search lists orders, newest first. Queued ones are found by id or phone only.
 func (r *Reports) Search(ctx context.Context, by account.Staff, f Filter) ([]order.Record, error) {
-	covered, err := r.vouchersOf(ctx, by, f.Scope)
-	if err != nil {
+	q, err := r.questionOf(ctx, by, f.Criteria)
+	if err != nil || q.hasNoBuyer {
 		return nil, err
-	}
-	s := selectAll(covered)
-	wanted := strings.ToLower(strings.TrimSpace(f.State))
-	var state inventory.OrderState
-	if wanted != "" && state.UnmarshalText([]byte(wanted)) != nil {
-		states := strings.Join(inventory.OrderStateNames, ", ")
-		return nil, fault.Field("state", "必须是以下之一：%s", "must be one of %s", states)
-	}
-	if state != inventory.Queued {
-		s.states = []int{int(state)}
 	}
 	past, before, err := r.startOfPage(ctx, f.Before)
 	if err != nil {
 		return nil, err
 	}
-	if strings.TrimSpace(f.Phone) != "" {
-		s.userID, err = r.userOf(ctx, f.Phone)
-		if err != nil || s.userID == 0 {
-			return nil, err
-		}
-	}
 	var found []order.Record
 	switch {
-	case strings.TrimSpace(f.ID) != "":
-		found, err = r.findByID(ctx, f.ID)
-	case s.userID != 0:
-		found, err = r.ofBuyer(ctx, s, past, before, pageSize)
-	case wanted == inventory.Queued.String():
-		err = fault.Field("state", "排队中的订单只能按订单号或手机号查找", "queued orders are found by id or phone only")
+	case q.orderID != nil:
+		found, err = r.findByID(ctx, *q.orderID)
+	case q.stored.userID != 0:
+		found, err = r.ofBuyer(ctx, q.stored, past, before, pageSize)
 	default:
-		found, err = r.ofVouchers(ctx, s, past, before)
+		found, err = r.ofVouchers(ctx, q.stored, past, before)
 	}
 	found = slices.DeleteFunc(found, func(o order.Record) bool {
-		return !s.has(o.VoucherID) || past.placeOf(o).compare(before) <= 0 ||
-			(wanted != "" && o.State != state) || (s.userID != 0 && o.UserID != s.userID)
+		return q.excludes(o) || past.placeOf(o).compare(before) <= 0
 	})
 	slices.SortFunc(found, func(a, b order.Record) int { return past.placeOf(a).compare(past.placeOf(b)) })
 	return found[:min(len(found), pageSize)], err
@@ -89,27 +60,6 @@ func (r *Reports) startOfPage(ctx context.Context, lastID ident.Order) (history,
 		}
 	}
 	return past, past.placeOf(last), nil
-}
-
-// userOf returns 0 for a phone without an account. That is no error, so that staff cannot learn who has an account.
-func (r *Reports) userOf(ctx context.Context, typed string) (userID ident.User, err error) {
-	phone, err := account.NormalizePhone("phone", typed)
-	if err == nil {
-		err = r.db.GetContext(ctx, &userID, `SELECT COALESCE(MAX(id), 0) FROM tb_user WHERE phone = ?`, phone)
-	}
-	return userID, err
-}
-
-func (r *Reports) findByID(ctx context.Context, typed string) ([]order.Record, error) {
-	id, err := strconv.ParseInt(strings.Join(strings.Fields(width.Fold.String(typed)), ""), 10, 64)
-	if err != nil {
-		return nil, fault.Field("id", "订单号只含数字", "must be an order's id, which is all digits")
-	}
-	found, err := r.orders.Record(ctx, ident.Order(id))
-	if errors.Is(err, order.ErrNotFound) {
-		return nil, nil
-	}
-	return []order.Record{found}, err
 }
 
 // ofBuyer returns a buyer's last stored orders within a selection, and their queued ones for its vouchers.

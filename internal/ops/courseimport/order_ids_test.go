@@ -77,7 +77,7 @@ func TestTheCoursesOrdersAreCountedAndListedByWhenTheyWerePlaced(t *testing.T) {
 	apptest.Must(t, err)
 	expect(t, "rows", len(rows), 71)
 	for i, row := range rows[1:] {
-		expect(t, "an exported order", []string{row[0], row[10], row[14]}, []string{
+		expect(t, "an exported order", []string{row[0], row[10], row[len(row)-1]}, []string{
 			newestFirst[69-i].String() + "\t", start.Add(time.Duration(i) * time.Hour).Format(time.DateTime),
 			calendar.Zone().String(),
 		})

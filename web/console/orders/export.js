@@ -5,19 +5,21 @@ import { html } from '../../shared/html.js';
 import { icon } from '../../shared/icons.js';
 import { t } from '../../shared/language.js';
 
-const exportTimeoutMs = 10 * 60_000;
+const downloadTimeoutMs = 10 * 60_000;
+
+/** @param {{path: string, query: import('../../shared/api.js').Query, fileName: string}} props */
+export function DownloadButton({ path, query, fileName }) {
+  const download = async () =>
+    saveFile(await call(`GET ${path}`, { query, raw: true, timeoutMs: downloadTimeoutMs }), fileName);
+  return html`<${Action} run=${download}>${icon('download')}${t('导出 CSV', 'Export CSV')}<//>`;
+}
 
 /**
- * @param {object} props
- * @param {{voucherId: string} | {shopId: string}} props.query
- * @param {boolean} [props.isFiltered] the page shows fewer orders than the file will have
+ * Downloads the orders that a search finds.
+ * @param {{query: Record<string, string>}} props
  */
-export function ExportButton({ query, isFiltered }) {
-  async function download() {
-    const file = await call('GET /admin/orders/export', { query, raw: true, timeoutMs: exportTimeoutMs });
-    const subject = 'voucherId' in query ? `voucher-${query.voucherId}` : `shop-${query.shopId}`;
-    saveFile(file, `orders-${subject}.csv`);
-  }
-  const label = isFiltered ? t('导出 CSV（不筛选）', 'Export CSV, unfiltered') : t('导出 CSV', 'Export CSV');
-  return html`<${Action} run=${download}>${icon('download')}${label}<//>`;
+export function ExportButton({ query }) {
+  const { shopId, voucherId, state, id } = query;
+  const name = ['orders', shopId && `shop-${shopId}`, voucherId && `voucher-${voucherId}`, state, id].filter(Boolean);
+  return html`<${DownloadButton} path="/admin/orders/export" query=${query} fileName="${name.join('-')}.csv" />`;
 }

@@ -34,8 +34,7 @@ export function OrdersPage({ query }) {
       <a class="button" href="#${withQuery('/orders/timeline', { phone: filter.phone })}">
         ${t('买家时间线', 'Buyer timeline')}
       </a>
-      ${(voucherId || shopId) && html`<${ExportButton} query=${voucherId ? { voucherId } : { shopId }}
-        isFiltered=${Boolean(filter.id || filter.phone || filter.state)} />`}
+      <${ExportButton} query=${filter} />
     <//>
     <${Form} key=${String(query)} layout="inline" tone="dark" submit=${search} label=${t('查找', 'Find')}>
       <${Field} label=${t('订单号', 'Order number')} name="id" inputmode="numeric" initial=${filter.id} />

@@ -9,6 +9,7 @@ import { go } from '../../shared/router.js';
 import { Empty } from '../../shared/states.js';
 import { orderStates, reasonText } from '../../shared/words.js';
 import { personName } from '../parts.js';
+import { actorText } from './words.js';
 
 /** @param {PageProps} props */
 export function TimelinePage({ query }) {
@@ -46,21 +47,16 @@ function entry({ time, orderId, title, event, actor, actorName, reason }) {
     refund_started: [t('发起退款', 'Refund started'), 'warn'],
     refund_failed: [t('退款失败', 'Refund failed'), 'bad'],
     payment_unwanted: [t('订单已无法收款', 'Money came that the order could not take'), 'warn'],
+    payment_disputed: [t('买家发起争议', 'The payment is disputed'), 'bad'],
+    dispute_ended: [t('争议已结束', 'The dispute has ended'), ''],
     held: [t('恢复备份后待核实', 'Held after a restore'), 'warn'],
     hold_ended: [t('已解除待核实', 'No longer held'), ''],
-    payment_returned: [t('款项已退回', 'That money was returned'), ''],
-  };
-  /** @type {Record<string, string>} */
-  const actors = {
-    buyer: t('买家', 'Buyer'),
-    staff: t('员工', 'Staff'),
-    provider: t('支付平台', 'Payment provider'),
-    system: t('系统', 'System'),
+    payment_returned: [t('款项已退回', 'Money was returned'), ''],
   };
   return html`<li>
     <div class="row">${badge(...(names[event] ?? [event, '']))}<b>${title}</b></div>
     <small class="muted">
-      ${[dateTime(time, { seconds: true }), actors[actor], actorName, reasonText(reason)].filter(Boolean).join(' · ')}
+      ${[dateTime(time, { seconds: true }), actorText(actor), actorName, reasonText(reason)].filter(Boolean).join(' · ')}
     </small>
     ${orderId && html`<a class="mono link" href="#/orders?id=${orderId}">${orderId}</a>`}
   </li>`;
