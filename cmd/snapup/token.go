@@ -16,8 +16,8 @@ import (
 type tokenCommand struct {
 	config.Stores
 	Phone string       `help:"The account's mobile number." required:"" placeholder:"NUMBER"`
-	Role  account.Role `help:"Make the account a shopper, merchant or admin. Default: its role stays, and a new one is a shopper." env:"-"`
-	Shop  []int64      `help:"Every shop that a merchant works for. Default: their shops stay." placeholder:"ID" env:"-"`
+	Role  account.Role `help:"Make the account a shopper, cashier, merchant or admin. Default: its role stays, and a new one is a shopper." env:"-"`
+	Shop  []int64      `help:"Every shop that a merchant or a cashier works for. Default: their shops stay." placeholder:"ID" env:"-"`
 
 	Remember bool `help:"Make the login last 30 days and survive the loss of Redis. It then carries no staff role." env:"-"`
 }

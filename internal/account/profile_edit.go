@@ -47,7 +47,7 @@ func (a *Accounts) EditProfile(ctx context.Context, userID ident.User, token str
 		if err != nil || idempotency.Changed(ctx) {
 			return err
 		}
-		if edit.NickName != nil && *edit.NickName != person.NickName && person.Role == Shopper {
+		if edit.NickName != nil && *edit.NickName != person.NickName && !person.Role.speaksForShops() {
 			if err := checkNotLikeStaff(ctx, tx, *edit.NickName); err != nil {
 				return err
 			}

@@ -23,16 +23,24 @@ type Role string
 
 // The roles.
 const (
-	Shopper  Role = "shopper"
+	Shopper Role = "shopper"
+	// Cashier may redeem at their shops, and do nothing else of the staff's.
+	Cashier  Role = "cashier"
 	Merchant Role = "merchant"
 	Admin    Role = "admin"
 )
+
+// hasShops reports whether the role is limited to some shops.
+func (r Role) hasShops() bool { return r == Merchant || r == Cashier }
+
+// speaksForShops reports whether shoppers are told of the role, beside what its holder writes.
+func (r Role) speaksForShops() bool { return r == Merchant || r == Admin }
 
 // Staff is a user with the role and shops that MySQL gives them.
 type Staff struct {
 	ID   ident.User
 	Role Role
-	// Shops are those that a merchant works for. An admin has none, and may manage every shop.
+	// Shops are those that a merchant or a cashier works for. An admin has none, and may manage every shop.
 	Shops []int64
 
 	hasPassword, hasNoPhone bool
@@ -44,6 +52,11 @@ func (s Staff) MayManage(shopID int64) error {
 		return nil
 	}
 	return fault.ErrForbidden
+}
+
+// MayRedeemAt reports whether this person may manage the shop, or is one of its cashiers.
+func (s Staff) MayRedeemAt(shopID int64) bool {
+	return s.MayManage(shopID) == nil || (s.Role == Cashier && slices.Contains(s.Shops, shopID))
 }
 
 const (

@@ -24,15 +24,15 @@ const (
 type Appointment struct {
 	Phone   string     `json:"phone" doc:"Names the person, whose account is made if need be. Give this or userId."`
 	UserID  ident.User `json:"userId"`
-	Role    Role       `json:"role" doc:"shopper, merchant or admin. Left out, the role stays."`
-	ShopIDs []int64    `json:"shopIds" doc:"All the shops a merchant works for. Left out, they stay."`
+	Role    Role       `json:"role" doc:"shopper, cashier, merchant or admin. Left out, the role stays."`
+	ShopIDs []int64    `json:"shopIds" doc:"All the shops a merchant or a cashier works for. Left out, they stay."`
 
 	// These let a Member be sent back as it was listed.
 	ID       ident.User `json:"id,omitzero" doc:"The same as userId. With it, phone may be the person's masked number."`
 	NickName string     `json:"nickName,omitzero" doc:"Cannot be changed here."`
 }
 
-// Member is an admin or a merchant, as an admin sees them.
+// Member is an admin, a merchant or a cashier, as an admin sees them.
 type Member struct {
 	ID       ident.User `json:"id"`
 	NickName string     `json:"nickName"`
@@ -116,8 +116,8 @@ func (a *Accounts) Appoint(ctx context.Context, change Appointment) (User, error
 func (a *Appointment) clean() (err error) {
 	a.Role = Role(strings.ToLower(strings.TrimSpace(string(a.Role))))
 	switch {
-	case !slices.Contains([]Role{"", Shopper, Merchant, Admin}, a.Role):
-		return fault.Field("role", "必须是 shopper、merchant 或 admin", "must be shopper, merchant or admin")
+	case !slices.Contains([]Role{"", Shopper, Cashier, Merchant, Admin}, a.Role):
+		return fault.Field("role", "必须是 shopper、cashier、merchant 或 admin", "must be shopper, cashier, merchant or admin")
 	case a.ID != 0 && a.UserID != 0 && a.ID != a.UserID:
 		return fault.Field("id", "与 userId 不一致", "differs from userId")
 	case a.ID != 0:
@@ -152,15 +152,15 @@ func (a *Appointment) lockPerson(ctx context.Context, tx *sqlx.Tx) (userRow, err
 	return findUser(ctx, tx, `id = ? FOR UPDATE`, id)
 }
 
-// assignShops replaces the shops that a user works for. A merchant keeps theirs if shopIDs is nil.
+// assignShops replaces the shops that a user works for. A merchant or a cashier keeps theirs if shopIDs is nil.
 func assignShops(
 	ctx context.Context, tx *sqlx.Tx, findShops ShopFinder, userID ident.User, role Role, shopIDs []int64,
 ) error {
-	if role == Merchant && shopIDs == nil {
+	if role.hasShops() && shopIDs == nil {
 		return nil
 	}
-	if role != Merchant && len(shopIDs) > 0 {
-		return fault.Field("shopIds", "只有商家（merchant）才有店铺", "go only with the role merchant")
+	if !role.hasShops() && len(shopIDs) > 0 {
+		return fault.Field("shopIds", "只有商家（merchant）和收银员（cashier）才有店铺", "go only with the roles merchant and cashier")
 	}
 	_, err := tx.ExecContext(ctx, `DELETE FROM tb_shop_staff WHERE user_id = ?`, userID)
 	if err != nil || len(shopIDs) == 0 {
@@ -185,7 +185,7 @@ func IsAdminPhone(ctx context.Context, db sqlx.QueryerContext, phone string) (is
 	return isAdmin, err
 }
 
-// Members lists a page of the staff: admins, then merchants, each with the newest account first.
+// Members lists a page of the staff: admins, then merchants, then cashiers, each with the newest account first.
 func (a *Accounts) Members(ctx context.Context, current int) ([]Member, error) {
 	offset, err := input.Offset(current, membersPageSize)
 	if err != nil {
@@ -199,13 +199,14 @@ func membersFrom(ctx context.Context, db *sqlx.DB, offset int) ([]Member, error)
 		userRow
 		ShopID int64 `db:"shop_id"`
 	}
+	const order = `ORDER BY role = 'cashier', role DESC, id DESC`
 	err := db.SelectContext(ctx, &rows, `
 		SELECT `+userColumns+`, `+phoneColumn+`, role, COALESCE(shop_id, 0) AS shop_id
 		FROM (
-			SELECT id FROM tb_user WHERE role IN ('admin', 'merchant') ORDER BY role DESC, id DESC LIMIT ? OFFSET ?
+			SELECT id FROM tb_user WHERE role IN ('admin', 'merchant', 'cashier') `+order+` LIMIT ? OFFSET ?
 		) page
 		JOIN tb_user USING (id) LEFT JOIN tb_shop_staff ON user_id = id
-		ORDER BY role DESC, id DESC, shop_id`, membersPageSize, offset)
+		`+order+`, shop_id`, membersPageSize, offset)
 	var members []Member
 	for i, row := range rows {
 		if i == 0 || rows[i-1].ID != row.ID {

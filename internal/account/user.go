@@ -58,7 +58,7 @@ func FindUser(ctx context.Context, db sqlx.QueryerContext, id ident.User) (*User
 // Author is a user as they appear beside what they wrote.
 type Author struct {
 	User
-	// StaffRole is "" for a shopper.
+	// StaffRole is "" for a shopper or a cashier.
 	StaffRole Role `db:"staff_role"`
 }
 
@@ -66,7 +66,8 @@ type Author struct {
 func AuthorsByID(ctx context.Context, db sqlx.QueryerContext, ids []ident.User) (map[ident.User]Author, error) {
 	var rows []Author
 	err := mysqlx.SelectIn(ctx, db, &rows, `
-		SELECT `+userColumns+`, IF(role = 'shopper', '', role) AS staff_role FROM tb_user WHERE id IN (?)`, append(ids, 0))
+		SELECT `+userColumns+`, IF(role IN ('admin', 'merchant'), role, '') AS staff_role
+		FROM tb_user WHERE id IN (?)`, append(ids, 0))
 	authors := make(map[ident.User]Author, len(rows))
 	for _, author := range rows {
 		authors[author.ID] = author

@@ -15,10 +15,12 @@ import (
 // Access says who may call a route.
 type Access int
 
-// The levels of access.
+// The levels of access, each narrower than the one before.
 const (
 	Anyone Access = iota
 	LoggedIn
+	// AtCounter is StaffOnly that admits cashiers too.
+	AtCounter
 	// StaffOnly admits admins and merchants. It is the feature's job to check that a shop is the merchant's own.
 	StaffOnly
 	AdminOnly
@@ -27,8 +29,16 @@ const (
 var accessNotes = map[Access]string{
 	Anyone:    "Needs no login.",
 	LoggedIn:  "Needs a login.",
+	AtCounter: "For admins, and for merchants and cashiers within their own shops.",
 	StaffOnly: "For admins, and for merchants within their own shops.",
 	AdminOnly: "For admins.",
+}
+
+// rolesAdmitted has the levels that are for staff.
+var rolesAdmitted = map[Access][]account.Role{
+	AtCounter: {account.Admin, account.Merchant, account.Cashier},
+	StaffOnly: {account.Admin, account.Merchant},
+	AdminOnly: {account.Admin},
 }
 
 var errRememberedLogin = fault.New(fault.Forbidden, "保持 30 天的登录不带管理权限，请不选“保持登录”重新登录",
@@ -39,7 +49,7 @@ type caller struct {
 	token string
 	// userID is 0 on a public route if the token is missing or not valid. For an API key it is the key's own.
 	userID ident.User
-	// staff is set on StaffOnly and AdminOnly routes.
+	// staff is set on the staff's routes.
 	staff account.Staff
 }
 
@@ -90,7 +100,7 @@ func (s *Server) authorize(ctx context.Context, route *Route, token string) (cal
 		return who, err
 	}
 	who.staff = staff
-	if staff.Role == account.Admin || (staff.Role == account.Merchant && access == StaffOnly) {
+	if slices.Contains(rolesAdmitted[access], staff.Role) {
 		return who, nil
 	}
 	return who, fault.ErrForbidden

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json/v2"
 	"maps"
@@ -8,7 +9,6 @@ import (
 	"slices"
 
 	"snapup/internal/commerce/catalogue"
-	"snapup/internal/commerce/voucher"
 	"snapup/internal/platform/fault"
 	"snapup/internal/platform/idempotency"
 	"snapup/internal/platform/ident"
@@ -49,35 +49,41 @@ func (sent jsonObject) has(name string, want any) bool {
 	return err == nil && got.Elem().Interface() == want
 }
 
-// refuseSaleFields is for a new ordinary voucher, whose sender may have meant a flash sale.
+// refuseSaleFields is for an ordinary voucher, whose sender may have meant a flash sale.
 func refuseSaleFields(sent jsonObject) error {
-	for _, name := range fieldNamesOf[catalogue.SaleDraft]() {
-		if sent[name] != nil {
-			return fault.Field(name, "只用于秒杀券，请用 POST /voucher/seckill",
-				"is only for a flash sale, which is made with POST /voucher/seckill")
+	ofAnyVoucher := fieldNamesOf[catalogue.NewVoucher]()
+	for _, name := range fieldNamesOf[catalogue.NewSale]() {
+		if sent[name] != nil && !slices.Contains(ofAnyVoucher, name) {
+			return catalogue.NotForOrdinary(name)
 		}
 	}
 	return nil
 }
 
 // checkCopiedSale is for a new sale that is made from a reading of another.
-func checkCopiedSale(sent jsonObject, draft catalogue.SaleDraft) error {
-	implied := map[string]any{"withdrawn": draft.Status > voucher.Listed}
-	if draft.Stock != nil {
-		implied["total"] = *draft.Stock
+func checkCopiedSale(sent jsonObject, typed catalogue.NewSale) error {
+	implied := map[string]any{"withdrawn": typed.IsWithdrawn()}
+	if typed.Stock != nil {
+		implied["total"] = *typed.Stock
 	}
 	return sent.checkUnchanged(implied)
 }
 
-// checkSaleReadBack is for an edit of a sale.
-func (s *Server) checkSaleReadBack(ctx context.Context, id ident.Voucher) error {
+// checkVoucherReadBack is for an edit of a voucher or a sale.
+func (s *Server) checkVoucherReadBack(ctx context.Context, id ident.Voucher) error {
 	c := callOf(ctx)
 	if len(c.readBack) == 0 || idempotency.Changed(ctx) {
 		return nil
 	}
-	now, err := s.Editor.ReadSale(ctx, c.staff, id)
+	now, err := s.Editor.Read(ctx, c.staff, id)
 	if err != nil {
 		return err
+	}
+	fixed := map[string]any{
+		"id": id, "voucherId": id, "shopId": now.ShopID, "shopName": now.ShopName, "type": now.Type, "status": now.Status,
+	}
+	if now.Live == nil {
+		return cmp.Or(refuseSaleFields(c.readBack), c.readBack.checkUnchanged(fixed))
 	}
 	if sent := c.readBack["stock"]; sent != nil {
 		// Buyers lower the stock between a reading and its return. A reading can be told by its total.
@@ -88,11 +94,6 @@ func (s *Server) checkSaleReadBack(ctx context.Context, id ident.Voucher) error 
 			return errStockIsNotSet
 		}
 	}
-	return c.readBack.checkUnchanged(map[string]any{
-		"id": id, "voucherId": id, "shopId": now.ShopID, "shopName": now.ShopName,
-		"title": now.Title, "subTitle": now.SubTitle, "rules": now.Rules,
-		"payValue": now.PayValue, "actualValue": now.ActualValue, "type": now.Type, "status": now.Status,
-		"total": now.Total, "withdrawn": now.Withdrawn, "payWithinSeconds": now.PayWithinSeconds,
-		"offerSeconds": now.OfferSeconds, "draw": now.Draw,
-	})
+	fixed["total"], fixed["withdrawn"], fixed["draw"] = now.Total, now.Withdrawn, now.Draw
+	return c.readBack.checkUnchanged(fixed)
 }

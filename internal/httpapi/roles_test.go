@@ -85,6 +85,8 @@ var trials = map[string]trial{
 		audience: shopStaff, body: `{"shopId":$shop,"title":"t","payValue":1,"actualValue":1}`,
 	},
 	"POST /voucher/seckill":                {audience: shopStaff, body: voucherBody},
+	"GET /admin/vouchers/{id}":             {audience: shopStaff, path: "$sale"},
+	"PUT /voucher/{id}":                    {audience: shopStaff, path: "$sale", body: `{"subTitle":"s"}`},
 	"DELETE /voucher/{id}":                 {audience: shopStaff, path: "$sale"},
 	"PUT /voucher/seckill/{id}":            {audience: shopStaff, path: "$sale", body: `{"addStock":1}`},
 	"GET /voucher/seckill/{id}/stock":      {audience: shopStaff, path: "$sale"},
@@ -121,7 +123,9 @@ var trials = map[string]trial{
 	"POST /voucher-order/{id}/refund":  {audience: owner, path: "$order"},
 	"GET /payment/demo/{paymentId}":    {audience: owner, path: "$payment"},
 	"POST /payment/demo/{paymentId}":   {audience: owner, path: "$payment"},
-	"POST /payment/stripe":             {body: "{}"},
+	"POST /payment/{provider}":         {path: "stripe", body: "{}"},
+
+	"POST /voucher-order/{id}/check-payment": {audience: owner, path: "$order"},
 
 	"GET /admin/orders":                   {audience: staff, query: "phone=$phone"},
 	"GET /admin/orders/timeline":          {audience: staff, query: "phone=$phone"},
@@ -172,7 +176,7 @@ var routesOfScope = map[string][]string{
 	"sales": {
 		"GET /admin/shops", "GET /admin/vouchers", "POST /voucher", "POST /voucher/seckill", "PUT /voucher/seckill/{id}",
 		"DELETE /voucher/{id}", "GET /voucher/seckill/{id}/stock", "GET /voucher/seckill/{id}/audit", "GET /admin/sales/{id}/live",
-		"GET /voucher/seckill/{id}/invited", "PUT /voucher/seckill/{id}/invited",
+		"GET /voucher/seckill/{id}/invited", "PUT /voucher/seckill/{id}/invited", "GET /admin/vouchers/{id}", "PUT /voucher/{id}",
 	},
 	"orders": {
 		"GET /admin/orders", "GET /admin/orders/timeline", "GET /admin/orders/daily", "GET /admin/orders/export",
@@ -190,6 +194,8 @@ func refusalFor(route, caller string) fault.Code {
 	audience := trials[route].audience
 	scope, shopOwner, _ := strings.Cut(caller, " of ")
 	switch {
+	case caller == "cashier" && audience >= staff && route != "POST /admin/redeem":
+		return fault.Forbidden
 	case routesOfScope[scope] == nil || audience == public:
 		return audience.refusalFor(caller)
 	case audience < staff:
@@ -236,6 +242,7 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 	callers := map[string]apptest.Person{
 		"anonymous": apptest.Nobody, "shopper": shopper, "admin": stack.Person(account.Admin),
 		"merchant": stack.Person(account.Merchant, shop), "stranger": stack.Person(account.Merchant, otherShop),
+		"cashier": stack.Person(account.Cashier, shop),
 	}
 	stack.Key("events") // This is the one that gets revoked.
 	for _, scope := range apikey.Scopes {

@@ -87,12 +87,12 @@ func (r Route) publishing() Route {
 	return r
 }
 
-// isStaffLogged reports whether the route's calls by admins and merchants go in the staff log.
+// isStaffLogged reports whether the route's calls by staff go in the staff log.
 func (r Route) isStaffLogged() bool {
 	return r.isForStaff() && (r.Method != http.MethodGet || r.Logged)
 }
 
-func (r Route) isForStaff() bool { return r.Access == StaffOnly || r.Access == AdminOnly }
+func (r Route) isForStaff() bool { return r.Access >= AtCounter }
 
 // waitingOutside returns the route with a higher AtOnce, for calls that mostly wait on a client or a provider.
 func (r Route) waitingOutside() Route {

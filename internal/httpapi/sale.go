@@ -20,27 +20,22 @@ type watchedSale struct {
 	Now apitime.Time `json:"now"`
 }
 
-type saleChange struct {
-	ID   ident.Voucher `path:"id"`
-	Body catalogue.Change
-}
-
 func (s *Server) saleRoutes() {
 	watch := newRoute("GET /voucher/seckill/{id}", Anyone,
 		"Watch a flash sale; without a token, it is answered from memory")
 	handleHot[byVoucherID, watchedSale](s, watch, s.watchSale)
 
-	edit := writeRoute("PUT /voucher/seckill/{id}", StaffOnly, addsStockAgain, "Pause, restock or move a flash sale, or change its rules").forKeys(apikey.Sales)
-	handle(s, edit.takingBack(fieldNamesOf[catalogue.Listing](), fieldNamesOf[watchedSale]()),
-		func(ctx context.Context, in *saleChange) (watchedSale, error) {
-			if err := s.checkSaleReadBack(ctx, in.ID); err != nil {
+	edit := writeRoute("PUT /voucher/seckill/{id}", StaffOnly, addsStockAgain, "Edit a flash sale, and answer as watching it does").forKeys(apikey.Sales)
+	handle(s, edit.takingBack(fieldNamesOf[catalogue.Managed](), fieldNamesOf[watchedSale]()),
+		func(ctx context.Context, in *voucherChange) (watchedSale, error) {
+			if err := s.checkVoucherReadBack(ctx, in.ID); err != nil {
 				return watchedSale{}, err
 			}
 			if err := s.Editor.EditSale(ctx, callOf(ctx).staff, in.ID, in.Body); err != nil {
 				return watchedSale{}, err
 			}
-			live, err := s.LiveSales.Get(ctx, in.ID)
-			return watchedSale{VoucherID: in.ID, Live: live, Now: serverTime()}, afterChange(err)
+			lives, err := s.LiveSales.GetMany(ctx, []ident.Voucher{in.ID}) // Unlike Get, this finds a draft.
+			return watchedSale{VoucherID: in.ID, Live: lives[in.ID], Now: serverTime()}, afterChange(err)
 		})
 
 	handle(s, newRoute("GET /voucher/seckill/{id}/stock", StaffOnly, "Count where a sale's units are").forKeys(apikey.Sales),

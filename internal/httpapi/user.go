@@ -23,7 +23,7 @@ func (s *Server) userRoutes() {
 	s.profileRoutes()
 	s.checkInRoutes()
 
-	handle(s, newRoute("GET /admin/staff", AdminOnly, "List the admins and merchants"),
+	handle(s, newRoute("GET /admin/staff", AdminOnly, "List the admins, merchants and cashiers"),
 		func(ctx context.Context, in *paged) ([]account.Member, error) {
 			return s.Accounts.Members(ctx, in.Current)
 		})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,17 +30,30 @@ func Detail(query url.Values, body any) string {
 		decoder.UseNumber()
 		_ = decoder.Decode(&fields) // it was encoded just above
 	}
+	canBeCleared := pointerFields(body)
 	for name := range query {
 		fields[url.QueryEscape(name)] = query.Get(name)
 	}
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if value := fields[name]; value != nil && value != "" {
+		if value := fields[name]; value != nil && (value != "" || canBeCleared[name]) {
 			pairs = append(pairs, name+"="+redact(name, value))
 		}
 	}
 	detail := []rune(strings.Join(pairs, " "))
 	return string(detail[:min(len(detail), maxDetailLength)])
+}
+
+// pointerFields names a body's fields that are pointers. In these an empty text was sent on purpose, to clear a value.
+func pointerFields(body any) map[string]bool {
+	names := map[string]bool{}
+	if value := reflect.Indirect(reflect.ValueOf(body)); value.Kind() == reflect.Struct {
+		for _, field := range reflect.VisibleFields(value.Type()) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			names[name] = field.Type.Kind() == reflect.Pointer
+		}
+	}
+	return names
 }
 
 func redact(name string, value any) string {

@@ -14,6 +14,7 @@ import (
 	"snapup/internal/account"
 	"snapup/internal/commerce/draw"
 	"snapup/internal/commerce/inventory"
+	"snapup/internal/commerce/order"
 	"snapup/internal/commerce/recovery"
 	"snapup/internal/commerce/sale"
 	"snapup/internal/commerce/voucher"
@@ -35,6 +36,8 @@ type Editor struct {
 	// Streams are those of RegisterStreams.
 	Streams []inventory.Stream
 	Log     zerolog.Logger
+	// CheckPrice refuses a price in fen that buyers could not pay. It is not asked about a free voucher, and may be nil.
+	CheckPrice func(payValue int64) error
 }
 
 // ManagedSale returns a sale, provided that it belongs to one of this person's shops.
@@ -46,19 +49,32 @@ func (e Editor) ManagedSale(ctx context.Context, by account.Staff, id ident.Vouc
 	return found, by.MayManage(found.ShopID)
 }
 
-// ReadSale returns a sale of this person's shops as it is now, from no cache.
-func (e Editor) ReadSale(ctx context.Context, by account.Staff, id ident.Voucher) (Listing, error) {
-	if _, err := e.ManagedSale(ctx, by, id); err != nil {
-		return Listing{}, err
-	}
+// Managed is a voucher as those who may edit it see it.
+type Managed struct {
+	Listing
+	HasOrders bool `json:"hasOrders" doc:"If so, its prices are fixed and its terms can only be widened."`
+}
+
+// Read returns a voucher of this person's shops as it is now, from no cache. It may be a draft.
+func (e Editor) Read(ctx context.Context, by account.Staff, id ident.Voucher) (Managed, error) {
 	listings, err := e.Listings.read(ctx, []ident.Voucher{id})
 	if err != nil || len(listings) == 0 {
-		return Listing{}, cmp.Or[error](err, voucher.ErrNotFound)
+		return Managed{}, cmp.Or[error](err, voucher.ErrNotFound)
 	}
-	e.Live.Invalidate(id)
-	live, err := e.Live.Get(ctx, id)
-	listings[0].Live = &live
-	return listings[0], err
+	if err := by.MayManage(listings[0].ShopID); err != nil {
+		return Managed{}, err
+	}
+	if listings[0].Type == voucher.FlashSale {
+		if err := e.Directory.Reread(ctx, []ident.Voucher{id}); err != nil {
+			return Managed{}, err
+		}
+		e.Live.Invalidate(id)
+	}
+	if listings, err = e.Listings.WithLiveStock(ctx, listings); err != nil {
+		return Managed{}, err
+	}
+	hasOrders, err := order.AnyOfVoucher(ctx, e.DB, id)
+	return Managed{Listing: listings[0], HasOrders: hasOrders}, err
 }
 
 // logUndelivered logs why Redis did not get a change that MySQL has committed, if it did not.

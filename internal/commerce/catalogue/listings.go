@@ -33,7 +33,8 @@ const (
 // Listing is a voucher as shoppers and staff see it.
 type Listing struct {
 	voucher.Voucher
-	ShopName string `json:"shopName,omitempty" doc:"Left out of a shop's own list."`
+	ShopName string       `json:"shopName,omitempty" doc:"Left out of a shop's own list."`
+	Shops    []shop.Named `json:"shops,omitzero" doc:"shopIds, with their names. Left out of a shop's own list."`
 	// Live is nil for an ordinary voucher.
 	*sale.Live
 }
@@ -75,7 +76,7 @@ func (l *Listings) OfShopJSON(ctx context.Context, shopID int64) ([]byte, error)
 	return cachedWithStock(ctx, l, l.ofShop, shopID)
 }
 
-// JSON returns the Listing of one voucher, listed or not, encoded.
+// JSON returns the Listing of one voucher, encoded. It finds a withdrawn one, but not a draft.
 func (l *Listings) JSON(ctx context.Context, id ident.Voucher) ([]byte, error) {
 	listOfOne, err := cachedWithStock(ctx, l, l.byID, id)
 	if err != nil {
@@ -97,8 +98,8 @@ func (l *Listings) CurrentSalesJSON(ctx context.Context, page int) ([]byte, erro
 }
 
 // invalidate must follow every write of a voucher, even one whose commit failed, since that may have gone through.
-func (l *Listings) invalidate(ctx context.Context, shopID int64, id ident.Voucher) {
-	l.ofShop.Invalidate(ctx, shopID)
+func (l *Listings) invalidate(ctx context.Context, id ident.Voucher, shopIDs []int64) {
+	l.ofShop.Invalidate(ctx, shopIDs...)
 	l.byID.Invalidate(ctx, id)
 	l.currentPages.Invalidate(ctx, 0)
 }
@@ -165,6 +166,7 @@ func (l *Listings) loadOfShop(ctx context.Context, shopID int64) (list *cachedLi
 
 func (l *Listings) loadOne(ctx context.Context, id ident.Voucher) (list *cachedList, found bool, err error) {
 	listings, err := l.read(ctx, []ident.Voucher{id})
+	listings = slices.DeleteFunc(listings, func(listing Listing) bool { return listing.Draft })
 	return &cachedList{listings: listings}, true, err
 }
 
@@ -210,9 +212,11 @@ func (l *Listings) read(ctx context.Context, ids []ident.Voucher) ([]Listing, er
 	if err != nil {
 		return nil, err
 	}
-	shopIDs := slicex.Keys(vouchers, func(v voucher.Voucher) int64 { return v.ShopID })
-	shopNames, err := shop.NamesByID(ctx, l.db, shopIDs)
+	shopIDs := slices.Concat(slicex.Map(vouchers, voucher.Voucher.Shops)...)
+	slices.Sort(shopIDs)
+	shopNames, err := shop.NamesByID(ctx, l.db, slices.Compact(shopIDs))
 	for i := range listings {
+		listings[i].Shops = shop.WithNames(listings[i].ShopIDs, shopNames)
 		listings[i].ShopName = shopNames[listings[i].ShopID]
 	}
 	return listings, err

@@ -77,11 +77,11 @@ func isUnfinishedDraw(candidate sale.Sale) bool {
 
 // locate returns the sale, or a zero one if all that is known of it is that it has no draw.
 func (s *Service) locate(id ident.Voucher) (sale.Sale, error) {
-	if known, found := s.Directory.Known(id); found {
+	if known, found := s.Directory.Published(id); found {
 		return known, nil
 	}
 	_, err := s.Directory.Locate(id)
-	known, _ := s.Directory.Known(id)
+	known, _ := s.Directory.Published(id)
 	return known, err
 }
 

@@ -19,6 +19,9 @@ type Event struct {
 	Data Data         `json:"data"`
 }
 
+// VoucherUpdated is an edit of the texts, prices or terms of a voucher, be it ordinary or a flash sale's.
+var VoucherUpdated = define("voucher.updated")
+
 // Number is an event's place in the feed, from 1.
 type Number int64
 
@@ -40,6 +43,9 @@ type Details struct {
 	Amount *int64 `json:"amount,omitzero" doc:"In fen: the price, or the sum of a payment."`
 	Actor  string `json:"actor,omitzero" doc:"buyer, staff, provider or system."`
 	Reason string `json:"reason,omitzero"`
+
+	RedeemShopID int64      `json:"redeemShopId,omitzero" doc:"The shop at which the order was redeemed."`
+	CashierID    ident.User `json:"cashierId,omitzero" doc:"Who redeemed it."`
 
 	PaymentID string `json:"paymentId,omitzero"`
 	Provider  string `json:"provider,omitzero"`

@@ -41,7 +41,7 @@ type run struct {
 }
 
 // addRow adds a row's events after the page's cursor and up to last, until the page has limit.
-// The shop and the price are not stored with an event, because those of a voucher never change.
+// The shop is not stored with an event, nor the price with an order's, because a voucher that has orders keeps both.
 func (p *EncodedPage) addRow(row outboxRow, goods voucher.Summary, limit int, last Number) error {
 	before := row.LastNumber - row.Size
 	from := max(p.Next, before)

@@ -25,6 +25,9 @@ var FreeStep = Step{Event: EventPaid, By: Buyer, Reason: "free"}
 // stepForFeed describes a step that these orders have taken.
 func stepForFeed(step Step, orders []inventory.Reservation) []event.Change {
 	details := event.Details{Actor: step.By.Kind, Reason: step.Reason}
+	if step.Event == EventRedeemed {
+		details.RedeemShopID, details.CashierID = step.ShopID, step.By.ID
+	}
 	if t, changesState := transitions[step.Event]; changesState {
 		details.State = t.to.String()
 		if t.to == inventory.Cancelled {

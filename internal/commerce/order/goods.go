@@ -1,5 +1,7 @@
 package order
 
+import "snapup/internal/commerce/voucher"
+
 // Goods is what an order is for. The functions of this package leave it empty, and lookup fills it in.
 type Goods struct {
 	Title       string `json:"title"`
@@ -7,4 +9,6 @@ type Goods struct {
 	ShopName    string `json:"shopName"`
 	PayValue    int64  `json:"payValue"`
 	ActualValue int64  `json:"actualValue"`
+	Rules       string `json:"rules,omitzero"`
+	voucher.Terms
 }

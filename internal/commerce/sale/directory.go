@@ -65,6 +65,14 @@ func (d *Directory) Known(id ident.Voucher) (Sale, bool) {
 	return sale, found
 }
 
+// Published is Known for shoppers, to whom a draft does not exist.
+func (d *Directory) Published(id ident.Voucher) (Sale, bool) {
+	if sale, found := d.Known(id); found && !sale.Draft {
+		return sale, true
+	}
+	return Sale{}, false
+}
+
 // Get returns a sale, and asks MySQL for one that the directory lacks. Use Locate for an id that anyone may make up.
 func (d *Directory) Get(ctx context.Context, id ident.Voucher) (Sale, error) {
 	if sale, found := d.Known(id); found {

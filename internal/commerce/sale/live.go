@@ -37,6 +37,8 @@ type Live struct {
 	EndTime          apitime.Time `json:"endTime"`
 	PayWithinSeconds int64        `json:"payWithinSeconds,omitempty"`
 	OfferSeconds     int64        `json:"offerSeconds"`
+	LimitPerUser     int64        `json:"limitPerUser" doc:"The most units that one buyer may hold."`
+	Revision         int64        `json:"revision" doc:"Rises with each edit. Read the voucher again when it does."`
 	Draw             bool         `json:"draw,omitzero" doc:"The sale is decided by a draw, whose entries close at beginTime."`
 	Drawn            bool         `json:"drawn,omitzero" doc:"That draw has been made."`
 
@@ -49,6 +51,8 @@ type reading struct {
 	encoded  []byte
 	takenAt  time.Time
 	audience *audience
+	// isDraft is set on a reading that was taken for staff, and that shoppers must not get.
+	isDraft bool
 }
 
 // LiveCache answers the crowd that watches sales. Where Redis cannot tell a sale's stock, it gives MySQL's.
@@ -90,7 +94,7 @@ func (c *LiveCache) InvalidateUnlessCrowded(id ident.Voucher) {
 	}
 }
 
-// Get returns one sale. The id may be made up: an unknown one fails as in Directory.Locate.
+// Get returns one sale. The id may be made up: an unknown one or a draft fails as in Directory.Locate.
 func (c *LiveCache) Get(ctx context.Context, id ident.Voucher) (Live, error) {
 	found, err := c.readingOf(ctx, id)
 	if err != nil {
@@ -119,12 +123,16 @@ func (c *LiveCache) GetMany(ctx context.Context, ids []ident.Voucher) (map[ident
 }
 
 func (c *LiveCache) readingOf(ctx context.Context, id ident.Voucher) (*reading, error) {
-	if found, cached := c.cache.GetIfPresent(id); cached && time.Since(found.takenAt) < liveRefreshAge {
+	found, cached := c.cache.GetIfPresent(id)
+	if cached && !found.isDraft && time.Since(found.takenAt) < liveRefreshAge {
 		found.audience.countView()
 		return found, nil
 	}
 	if _, err := c.directory.Locate(id); err != nil {
 		return nil, err
+	}
+	if cached && found.isDraft {
+		c.Invalidate(id) // It has been published since.
 	}
 	readings, err := c.readingsOf(ctx, []ident.Voucher{id})
 	if err == nil && readings[id] == nil {
@@ -152,7 +160,8 @@ func (c *LiveCache) takeReadings(ctx context.Context, ids []ident.Voucher) (map[
 		if err != nil {
 			return nil, err
 		}
-		readings[id] = &reading{Live: live, encoded: encoded, takenAt: now, audience: c.audienceOf(id)}
+		known, _ := c.directory.Known(id)
+		readings[id] = &reading{Live: live, encoded: encoded, takenAt: now, audience: c.audienceOf(id), isDraft: known.Draft}
 		readings[id].audience.countAfresh()
 	}
 	return readings, nil
@@ -209,11 +218,13 @@ func liveFromMySQL(sale Sale) Live {
 		Stock:            max(0, sale.Stock),
 		Total:            sale.Total,
 		Paused:           sale.Paused,
-		Withdrawn:        sale.Withdrawn,
+		Withdrawn:        sale.Withdrawn && !sale.Draft,
 		BeginTime:        apitime.Of(sale.Begin),
 		EndTime:          apitime.Of(sale.End),
 		PayWithinSeconds: sale.PayWithinSeconds,
 		OfferSeconds:     sale.OfferSeconds,
+		LimitPerUser:     sale.LimitPerUser,
+		Revision:         sale.Version,
 		Draw:             sale.HasDraw(),
 		Drawn:            sale.Draw == inventory.Drawn,
 		Eligibility:      sale.Eligibility,

@@ -30,11 +30,12 @@ type Location struct {
 // Locate finds a sale by an id that anyone may have made up. Another API may have created the sale only just now, so
 // an id that the directory lacks is looked for in Redis, which lets a sale without rules or a draw sell while MySQL is
 // down, and then in MySQL. Only after that does Locate fail with inventory.ErrNoSuchSale. Such ids share their queries.
+// A draft is treated as one of them, since it may have been published just now.
 func (d *Directory) Locate(id ident.Voucher) (Location, error) {
-	sale, found := d.Known(id)
+	sale, found := d.Published(id)
 	if !found {
 		result, err := d.searches.Do(search{id: id})
-		sale, found = d.Known(id)
+		sale, found = d.Published(id)
 		switch {
 		case found:
 		case result.foundOn != "":

@@ -17,8 +17,12 @@ import (
 // Sale is a flash sale's row, with what its voucher adds to it.
 type Sale struct {
 	inventory.SaleRow
-	ShopID    int64
+	ShopID   int64
+	PayValue int64
+	// Withdrawn is set unless the voucher is listed, so for a draft too.
 	Withdrawn bool
+	// Draft is set if the sale has never been published. Its phase is then Finished, so that Redis does not hold it.
+	Draft bool
 }
 
 // Find reads a sale from MySQL. It fails with inventory.ErrNoSuchSale if there is none.
@@ -56,7 +60,8 @@ func withVouchers(ctx context.Context, db sqlx.QueryerContext, rows []inventory.
 		return nil, err
 	}
 	return slicex.Map(rows, func(row inventory.SaleRow) Sale {
-		return Sale{SaleRow: row, ShopID: vouchers[row.ID].ShopID, Withdrawn: vouchers[row.ID].Unlisted}
+		v := vouchers[row.ID]
+		return Sale{SaleRow: row, ShopID: v.ShopID, PayValue: v.PayValue, Withdrawn: v.Unlisted, Draft: v.Draft}
 	}), nil
 }
 

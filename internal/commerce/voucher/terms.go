@@ -54,6 +54,14 @@ func (t Terms) NextUse(now time.Time) (next time.Time, exists bool) {
 	return next, !t.HasExpired(next)
 }
 
+// CheckHasUseLeft refuses to take money for a voucher that can never be used from now on.
+func (t Terms) CheckHasUseLeft(now time.Time) error {
+	if _, exists := t.NextUse(now); exists {
+		return nil
+	}
+	return fault.New(fault.Ended, "该券已过期，或有效期内已没有可用的日子", "The voucher has expired, or has no day of use left")
+}
+
 // Unusable is the data of the refusal of a voucher that cannot be used now.
 type Unusable struct {
 	// Reason is expired, not_yet_valid or wrong_day.

@@ -26,6 +26,8 @@ const (
 	Expired   = 3
 	// Unpublished is the status of a draft, which only staff can see.
 	Unpublished = 4
+	// Discarded is the status of a draft that was withdrawn. Shoppers never see it either.
+	Discarded = 5
 )
 
 // idsPerQuery bounds the length of an IN list.
@@ -44,15 +46,15 @@ type Voucher struct {
 	PayValue    int64         `json:"payValue" db:"pay_value" doc:"Price in fen."`
 	ActualValue int64         `json:"actualValue" db:"actual_value" doc:"Worth in fen."`
 	Type        int           `json:"type" db:"type" doc:"0 ordinary, 1 flash sale. Only a flash sale has stock and times."`
-	Status      int           `json:"status" db:"status" doc:"1 listed, 2 withdrawn, 3 expired, 4 draft."`
+	Status      int           `json:"status" db:"status" doc:"1 listed, 2 withdrawn, 3 expired, 4 draft, 5 discarded draft."`
 	// Draft is read from Status, and is not written.
-	Draft bool `json:"draft,omitzero" db:"draft" doc:"Only staff can see it, until an edit publishes it."`
+	Draft bool `json:"draft,omitzero" db:"draft" doc:"It has never been published, so only staff can see it."`
 	Terms
 }
 
 const selectVouchers = `
 	SELECT id, COALESCE(shop_id, 0) AS shop_id, title, COALESCE(sub_title, '') AS sub_title,
-		COALESCE(rules, '') AS rules, pay_value, actual_value, type, status, status = 4 AS draft,
+		COALESCE(rules, '') AS rules, pay_value, actual_value, type, status, status IN (4, 5) AS draft,
 		valid_from, valid_until, valid_days, refund_expired,
 		(SELECT JSON_ARRAYAGG(s.shop_id) FROM tb_voucher_shop s WHERE s.voucher_id = tb_voucher.id) AS shop_ids
 	FROM tb_voucher `
@@ -106,7 +108,7 @@ type Summary struct {
 // Summaries reads the summaries of any number of vouchers. Unknown ids are left out.
 func Summaries(ctx context.Context, db sqlx.QueryerContext, ids []ident.Voucher) (map[ident.Voucher]Summary, error) {
 	const selectSummaries = `
-		SELECT id, COALESCE(shop_id, 0) AS shop_id, status <> 1 AS unlisted, status = 4 AS draft,
+		SELECT id, COALESCE(shop_id, 0) AS shop_id, status <> 1 AS unlisted, status IN (4, 5) AS draft,
 			pay_value, pay_value = 0 AS free
 		FROM tb_voucher `
 	return readByID(ctx, db, selectSummaries, ids, func(s Summary) ident.Voucher { return s.ID })
@@ -188,8 +190,9 @@ func Lock(ctx context.Context, tx *sqlx.Tx, id ident.Voucher) error {
 	return tx.GetContext(ctx, &id, `SELECT id FROM tb_voucher WHERE id = ? FOR UPDATE`, id)
 }
 
-// MarkWithdrawn takes a voucher off its shop's list, and reports false if it had been withdrawn already.
+// MarkWithdrawn takes a voucher off its shop's list, or discards a draft. It reports false if that was done already.
 func MarkWithdrawn(ctx context.Context, db sqlx.ExecerContext, id ident.Voucher) (isNew bool, err error) {
-	changed, err := mysqlx.Update(ctx, db, `UPDATE tb_voucher SET status = ? WHERE id = ?`, Withdrawn, id)
+	changed, err := mysqlx.Update(ctx, db, `UPDATE tb_voucher SET status = IF(status IN (?, ?), ?, ?) WHERE id = ?`,
+		Unpublished, Discarded, Discarded, Withdrawn, id)
 	return changed > 0, err
 }

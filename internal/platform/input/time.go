@@ -32,6 +32,19 @@ func DayOrTime(field, text string) (time.Time, error) {
 	return Time(field, text)
 }
 
+// DayEndOrTime is Time that also takes a date alone, for the last millisecond of that day.
+func DayEndOrTime(field, text string) (time.Time, error) {
+	day := strings.TrimSpace(width.Narrow.String(text))
+	if !typedDay.MatchString(day) {
+		return Time(field, text)
+	}
+	date, err := Time(field, day+" 00:00Z")
+	if err != nil {
+		return date, err
+	}
+	return calendar.StartOf(date.AddDate(0, 0, 1), calendar.Zone()).Add(-time.Millisecond), nil
+}
+
 func timeIn(zone *time.Location, field, text string) (time.Time, error) {
 	text = strings.ToUpper(strings.TrimSpace(width.Narrow.String(text)))
 	if text == "" {

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -35,8 +36,7 @@ var (
 
 // BuyOrdinary places an order for a voucher that is not a flash sale, and so has no stock.
 func (s Service) BuyOrdinary(ctx context.Context, userID ident.User, voucherID ident.Voucher) (ident.Order, error) {
-	free, err := s.checkOrdinary(ctx, voucherID)
-	if err != nil {
+	if err := s.checkOrdinary(ctx, voucherID); err != nil {
 		return 0, err
 	}
 	if err := quota.New(s.Redis, "order", purchasesPerMinute, time.Minute).Spend(ctx, userID.String()); err != nil {
@@ -50,8 +50,13 @@ func (s Service) BuyOrdinary(ctx context.Context, userID ident.User, voucherID i
 		if err := checkOpenOrders(ctx, tx, userID); err != nil {
 			return err
 		}
+		// An edit may have come since the check. This lock keeps the next one from overlooking the order.
+		v, err := voucher.FindShared(ctx, tx, voucherID)
+		if err := cmp.Or(err, checkOnSale(v)); err != nil {
+			return err
+		}
 		reservation := inventory.Reservation{OrderID: id, VoucherID: voucherID, UserID: userID}
-		if err := order.InsertOrdinary(ctx, tx, reservation, free); err != nil {
+		if err := order.InsertOrdinary(ctx, tx, reservation, v.PayValue == 0); err != nil {
 			return err
 		}
 		return idempotency.RecordAnswer(ctx, tx, id.String())
@@ -59,21 +64,23 @@ func (s Service) BuyOrdinary(ctx context.Context, userID ident.User, voucherID i
 }
 
 // checkOrdinary fails unless the voucher is an ordinary one that is on sale.
-func (s Service) checkOrdinary(ctx context.Context, id ident.Voucher) (free bool, err error) {
+func (s Service) checkOrdinary(ctx context.Context, id ident.Voucher) error {
 	v, err := voucher.Find(ctx, s.DB, id)
-	if err != nil {
-		return false, err
+	if err != nil || v.Draft {
+		return cmp.Or[error](err, voucher.ErrNotFound)
 	}
 	isSale, err := inventory.FlashSalesAmong(ctx, s.DB, []ident.Voucher{id})
-	switch {
-	case err != nil:
-		return false, err
-	case isSale[id]:
-		return false, errIsFlashSale
-	case v.Status != voucher.Listed:
-		return false, errNotListed
+	if err == nil && isSale[id] {
+		return errIsFlashSale
 	}
-	return v.PayValue == 0, nil
+	return cmp.Or(err, checkOnSale(v))
+}
+
+func checkOnSale(v voucher.Voucher) error {
+	if v.Status != voucher.Listed {
+		return errNotListed
+	}
+	return v.CheckHasUseLeft(time.Now())
 }
 
 // checkOpenOrders first locks the buyer, so that purchases which they make at the same time are counted in turn.

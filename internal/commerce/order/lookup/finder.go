@@ -102,6 +102,8 @@ func (f *Finder) readGoods(ctx context.Context, ids []ident.Voucher) (map[ident.
 			ShopName:    shopNames[v.ShopID],
 			PayValue:    v.PayValue,
 			ActualValue: v.ActualValue,
+			Rules:       v.Rules,
+			Terms:       v.Terms,
 		}
 	}
 	return goods, nil

@@ -21,34 +21,41 @@ const (
 	defaultOfferSeconds = 900
 )
 
-// Draft is a voucher to be created.
-type Draft struct {
-	ShopID      int64  `json:"shopId" doc:"Required."`
+// NewVoucher is a voucher to be created.
+type NewVoucher struct {
+	ShopID      int64  `json:"shopId" doc:"The shop that owns it. Required, unless the first of shopIds is meant."`
 	Title       string `json:"title" doc:"Required."`
 	SubTitle    string `json:"subTitle"`
 	Rules       string `json:"rules"`
 	PayValue    *int64 `json:"payValue" doc:"Price in fen; 0 is free. Required."`
 	ActualValue *int64 `json:"actualValue" doc:"Worth in fen. Required."`
 	Type        int    `json:"type" doc:"The route decides the type."`
-	Status      int    `json:"status" doc:"1 listed (the default), 2 withdrawn, 3 expired."`
+	Status      int    `json:"status" doc:"1 listed (the default), 2 withdrawn, 3 expired, 4 draft."`
+	Draft       *bool  `json:"draft" doc:"Keep it from shoppers until an edit publishes it."`
+	Confirmations
+	Terms
 }
 
-// SaleDraft is a flash sale to be created.
-type SaleDraft struct {
-	Draft
+// NewSale is a flash sale to be created.
+type NewSale struct {
+	NewVoucher
 	Stock            *int64 `json:"stock" doc:"Units on sale. Required."`
 	BeginTime        string `json:"beginTime" doc:"Required. Without an offset, times are in the server's zone." example:"2030-01-31 18:00"`
 	EndTime          string `json:"endTime" doc:"Required."`
 	PayWithinSeconds int64  `json:"payWithinSeconds" doc:"An unpaid order is cancelled after this long. Left out, nothing expires."`
 	OfferSeconds     int64  `json:"offerSeconds" doc:"How long a unit is held for the winner of a draw, or for someone on the waiting list. Default 900."`
+	LimitPerUser     *int64 `json:"limitPerUser" doc:"The most units that one buyer may hold, up to 10. Default 1."`
 	Paused           bool   `json:"paused,omitzero" doc:"Sell nothing until the sale is resumed."`
 	Draw             bool   `json:"draw,omitzero" doc:"People enter until beginTime, and are then offered the units in a drawn order."`
 
 	Eligibility *Rules `json:"eligibility,omitzero"`
 }
 
-// toVoucher checks the draft, and that its shop is this person's.
-func (d Draft) toVoucher(by account.Staff) (voucher.Voucher, error) {
+// toVoucher reads the fields, and checks that the voucher's own shop is this person's.
+func (d NewVoucher) toVoucher(by account.Staff) (voucher.Voucher, error) {
+	if d.ShopID == 0 && len(d.ShopIDs) > 0 {
+		d.ShopID = d.ShopIDs[0]
+	}
 	switch {
 	case d.ShopID == 0:
 		return voucher.Voucher{}, input.Missing("shopId")
@@ -59,29 +66,40 @@ func (d Draft) toVoucher(by account.Staff) (voucher.Voucher, error) {
 	case d.ActualValue == nil:
 		return voucher.Voucher{}, input.Missing("actualValue")
 	}
+	status, badStatus := d.status()
 	v := voucher.Voucher{
-		ShopID:        d.ShopID,
-		PayValue:      *d.PayValue,
-		ActualValue:   *d.ActualValue,
-		Type:          d.Type,
-		Status:        cmp.Or(d.Status, voucher.Listed),
-		RefundExpired: true,
+		ShopID: d.ShopID, Type: d.Type, Status: status, Draft: status == voucher.Unpublished, RefundExpired: true,
 	}
-	var badTitle, badSubTitle, badRules error
-	v.Title, badTitle = input.Text("title", d.Title, 1, 255)
-	v.SubTitle, badSubTitle = input.Text("subTitle", d.SubTitle, 0, 255)
-	v.Rules, badRules = input.Text("rules", d.Rules, 0, 1024)
-	return v, cmp.Or(
-		badTitle, badSubTitle, badRules,
-		input.Range("type", v.Type, voucher.Ordinary, voucher.FlashSale),
-		input.Range("status", v.Status, voucher.Listed, voucher.Expired),
-		input.Range("payValue", v.PayValue, 0, maxFen),
-		input.Range("actualValue", v.ActualValue, 0, maxFen),
-	)
+	offer := Offer{Title: &d.Title, SubTitle: &d.SubTitle, Rules: &d.Rules, PayValue: d.PayValue, ActualValue: d.ActualValue}
+	err := cmp.Or(offer.applyTo(&v), d.applyTo(&v), badStatus,
+		input.Range("type", v.Type, voucher.Ordinary, voucher.FlashSale))
+	return v, err
 }
 
-// toSaleRow checks the fields that make the draft a flash sale.
-func (d SaleDraft) toSaleRow() (inventory.SaleRow, error) {
+// status lets draft overrule a status of listed or draft, which a copy of another voucher brings along.
+func (d NewVoucher) status() (int, error) {
+	status := cmp.Or(d.Status, voucher.Listed)
+	if err := input.Range("status", status, voucher.Listed, voucher.Unpublished); err != nil || d.Draft == nil {
+		return status, err
+	}
+	switch {
+	case *d.Draft && d.IsWithdrawn():
+		return status, fault.Field("draft", "不能与 status %d 同时使用", "cannot go with status %d", status)
+	case *d.Draft:
+		return voucher.Unpublished, nil
+	case status == voucher.Unpublished:
+		return voucher.Listed, nil
+	}
+	return status, nil
+}
+
+// IsWithdrawn reports whether the voucher is to be off sale for good from the start.
+func (d NewVoucher) IsWithdrawn() bool {
+	return d.Status == voucher.Withdrawn || d.Status == voucher.Expired
+}
+
+// toSaleRow checks the fields that make the voucher a flash sale.
+func (d NewSale) toSaleRow() (inventory.SaleRow, error) {
 	if d.Stock == nil {
 		return inventory.SaleRow{}, input.Missing("stock")
 	}
@@ -89,6 +107,7 @@ func (d SaleDraft) toSaleRow() (inventory.SaleRow, error) {
 		Stock:            *d.Stock,
 		PayWithinSeconds: d.PayWithinSeconds,
 		OfferSeconds:     cmp.Or(d.OfferSeconds, defaultOfferSeconds),
+		LimitPerUser:     *cmp.Or(d.LimitPerUser, new(int64(1))),
 		Paused:           d.Paused,
 		Draw:             inventory.NoDraw,
 	}
@@ -101,9 +120,7 @@ func (d SaleDraft) toSaleRow() (inventory.SaleRow, error) {
 	row.End, badEnd = input.Time("endTime", d.EndTime)
 	return row, cmp.Or(
 		input.Range("stock", row.Stock, 0, maxUnitsOf(row)),
-		badBegin, badEnd, checkEndsAfterBegin(row), badRules,
-		input.Range("payWithinSeconds", row.PayWithinSeconds, 0, maxPaySeconds),
-		input.Range("offerSeconds", row.OfferSeconds, 1, maxOfferSeconds),
+		badBegin, badEnd, badRules, checkSaleRow(row), checkEndIsAhead(row, 0),
 	)
 }
 
@@ -112,11 +129,4 @@ func maxUnitsOf(row inventory.SaleRow) int64 {
 		return draw.MaxUnits
 	}
 	return MaxUnits
-}
-
-func checkEndsAfterBegin(row inventory.SaleRow) error {
-	if row.End.After(row.Begin) {
-		return nil
-	}
-	return fault.Field("endTime", "必须晚于 beginTime", "must be after beginTime")
 }
