@@ -107,7 +107,9 @@ func TestRefusalsChangeNoStock(t *testing.T) {
 	api := stack.StartAPI()
 	buyer := stack.Buyers(1)[0]
 	early := stack.Sale(api, 5, apptest.Fields{"beginTime": time.Now().Add(time.Minute)})
-	over := stack.Sale(api, 5, apptest.Fields{"endTime": time.Now().Add(-time.Second)})
+	over := stack.Sale(api, 5)
+	api.Call(stack.Person(account.Admin), fmt.Sprint("PUT /voucher/seckill/", over),
+		apptest.Fields{"endTime": time.Now().Add(-time.Second)}).OK()
 	ordinary := apptest.Data[ident.Voucher](api.Call(stack.Person(account.Admin), "POST /voucher",
 		apptest.Fields{"shopId": stack.Shop(), "title": "代金券", "payValue": 1, "actualValue": 2}))
 
