@@ -131,6 +131,8 @@ var trials = map[string]trial{
 	"GET /admin/orders/timeline":          {audience: staff, query: "phone=$phone"},
 	"GET /admin/orders/daily":             {audience: shopStaff, query: "shopId=$shop"},
 	"GET /admin/orders/export":            {audience: shopStaff, query: "voucherId=$sale"},
+	"GET /admin/statement":                {audience: shopStaff, query: "shopId=$shop"},
+	"GET /admin/statement/export":         {audience: shopStaff, query: "shopId=$shop"},
 	"POST /admin/orders/{id}/mark-paid":   {audience: shopStaff, path: "$order"},
 	"POST /admin/orders/{id}/cancel":      {audience: shopStaff, path: "$order"},
 	"POST /admin/orders/{id}/refund":      {audience: shopStaff, path: "$order"},
@@ -180,6 +182,7 @@ var routesOfScope = map[string][]string{
 	},
 	"orders": {
 		"GET /admin/orders", "GET /admin/orders/timeline", "GET /admin/orders/daily", "GET /admin/orders/export",
+		"GET /admin/statement", "GET /admin/statement/export",
 		"POST /admin/orders/{id}/mark-paid", "POST /admin/orders/{id}/cancel", "POST /admin/orders/{id}/refund",
 		"POST /admin/orders/{id}/undo-redeem", "POST /admin/redeem",
 	},

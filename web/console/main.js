@@ -18,6 +18,7 @@ import { WebhooksPage } from './integrations/webhooks.js';
 import { LogPage } from './log.js';
 import { RedeemPage } from './orders/redeem.js';
 import { OrdersPage } from './orders/search.js';
+import { StatementPage } from './orders/statement.js';
 import { TimelinePage } from './orders/timeline.js';
 import { OverviewPage } from './overview.js';
 import { PeoplePage } from './people/list.js';
@@ -39,6 +40,7 @@ const pages = {
   '/orders': OrdersPage,
   '/orders/timeline': TimelinePage,
   '/redeem': RedeemPage,
+  '/statement': StatementPage,
   '/shops': ShopsPage,
   '/shops/:id': ShopFormPage,
   '/log': LogPage,
@@ -62,6 +64,7 @@ function Menu({ role }) {
     ['/sales', 'bolt', t('秒杀与券', 'Sales')],
     ['/orders', 'ticket', t('订单', 'Orders')],
     ['/redeem', 'scan', t('核销', 'Redeem')],
+    ['/statement', 'book', t('对账单', 'Statement')],
     ['/shops', 'shop', t('店铺', 'Shops')],
     ['/bans', 'ban', t('封禁', 'Bans')],
     ['/people', 'person', t('用户', 'People'), true],
