@@ -24,6 +24,9 @@ export const orderBadge = (state) => badge(...orderStates()[state]);
 export const reasonText = (reason = '') => new Map([
   ['expired', t('超时未支付', 'Not paid in time')],
   ['lost_in_restore', t('恢复备份时丢失', 'Lost in a restore')],
+  ['validity_over', t('过期未使用', 'It expired unused')],
+  ['disputed', t('付款有争议', 'The payment was disputed')],
+  ['at_provider', t('在支付渠道后台退款', 'Refunded in the provider’s dashboard')],
   ['buyer', t('买家取消', 'Cancelled by the buyer')],
   ['staff', t('商家取消', 'Cancelled by the shop')],
   ['sold_out', t('库存不足', 'No unit was left')],

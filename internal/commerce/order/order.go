@@ -42,6 +42,7 @@ type Order struct {
 type Record struct {
 	Order
 	Owner
+	Redemption *Redemption `json:"redemption,omitzero" db:"-" doc:"Where and by whom it was redeemed."`
 }
 
 // Owner is whose order it is. The functions of this package set only UserID, and lookup fills in the rest.

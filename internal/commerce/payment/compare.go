@@ -18,7 +18,8 @@ import (
 // Comparison is how a period's payments in MySQL stand beside one provider's records.
 type Comparison struct {
 	Provider string `json:"provider"`
-	// ListedUntil is where the provider's records end. Later payments that MySQL knows were asked about one by one.
+	// These bound the provider's records. The payments outside them that MySQL knows were asked about one by one.
+	ListedFrom  time.Time `json:"listedFrom"`
 	ListedUntil time.Time `json:"listedUntil"`
 	// Compared counts the payments that were made or refunded in the period. Foreign counts other programs' charges.
 	Compared    int          `json:"compared"`
@@ -94,8 +95,8 @@ func (s *Service) compareWith(
 		return Comparison{}, err
 	}
 	result := Comparison{
-		Provider: provider.Name(), ListedUntil: records.Until, Compared: len(payments), Foreign: foreign,
-		Differences: []Difference{},
+		Provider: provider.Name(), ListedFrom: cmp.Or(records.From, from), ListedUntil: records.Until,
+		Compared: len(payments), Foreign: foreign, Differences: []Difference{},
 	}
 	var mu sync.Mutex
 	asking, ctx := errgroup.WithContext(ctx)

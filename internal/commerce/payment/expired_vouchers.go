@@ -17,7 +17,7 @@ const (
 	expiredOrdersAtOnce = 200
 )
 
-var expiredVoucherStep = order.Step{Event: order.EventRefundStarted, By: order.System, Reason: "expired"}
+var expiredVoucherStep = order.Step{Event: order.EventRefundStarted, By: order.System, Reason: "validity_over"}
 
 // refundExpiredVouchers starts the refund of each paid order whose voucher has run out unused.
 func (s *Service) refundExpiredVouchers(ctx context.Context) error {

@@ -110,7 +110,7 @@ type Receipt struct {
 // Refund is what a provider reports of a refund.
 type Refund struct {
 	Progress progress
-	// Cause says why it failed.
+	// Cause says why it failed, or why a pending one is held up.
 	Cause string
 }
 

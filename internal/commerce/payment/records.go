@@ -17,6 +17,8 @@ type Records struct {
 	// Checkouts has at least those that were paid. Their refunds are not filled in.
 	Checkouts []Trace
 	Refunds   []pastRefund
+	// From is where the list begins, if the provider has no bills as old as the period.
+	From time.Time
 	// Until is where the list ends. That is before the period's end if the provider has no bill for its last days yet.
 	Until time.Time
 }

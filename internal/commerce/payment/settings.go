@@ -10,7 +10,9 @@ import (
 type Settings struct {
 	PublicURL string `name:"public-url" help:"Where shoppers reach the storefront. They are sent back there after paying, providers send their notifications there, and link previews name it." placeholder:"URL"`
 
-	StripeSettings `embed:""`
+	AlipaySettings    `embed:""`
+	WeChatPaySettings `embed:""`
+	StripeSettings    `embed:""`
 }
 
 // SetUp is what the Settings come to.
@@ -29,7 +31,7 @@ func (s Settings) SetUp(allowDemo bool) (setUp SetUp, err error) {
 		setUp.storefront = storefront(strings.TrimRight(address.String(), "/"))
 	}
 	for _, newProvider := range []func(publicURL string) (Provider, error){
-		s.StripeSettings.provider,
+		s.AlipaySettings.provider, s.WeChatPaySettings.provider, s.StripeSettings.provider,
 	} {
 		provider, err := newProvider(string(setUp.storefront))
 		if err != nil {

@@ -2,6 +2,7 @@ package payment
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -71,10 +72,14 @@ func (s *Service) followCharge(ctx context.Context, provider Provider, p Payment
 		return s.askStanding(ctx, provider, p, Refund{})
 	}
 	outcome, err := provider.Refund(ctx, p)
-	if err := s.observed(provider, err); err != nil || outcome.Progress == pending {
+	switch err := s.observed(provider, err); {
+	case err != nil:
 		return err
-	}
-	if outcome.Progress == failed {
+	case outcome.Progress == pending && outcome.Cause != "":
+		return fmt.Errorf("the refund of charge %s is held up: %s", p.Charge, outcome.Cause)
+	case outcome.Progress == pending:
+		return nil
+	case outcome.Progress == failed:
 		// The cause may be a dispute, or a refund in the provider's dashboard. The code must then stay stopped.
 		return s.askStanding(ctx, provider, p, outcome)
 	}

@@ -25,26 +25,27 @@ type Period struct {
 
 // Bounds returns the start of the first day, and that of the day after the last, in the deployment's zone.
 func (p Period) Bounds() (from, until time.Time, err error) {
-	from, badFrom := startOfDay("--from", p.From)
-	last, badTo := startOfDay("--to", cmp.Or(p.To, calendar.Now().Format(time.DateOnly)))
-	until = calendar.StartOf(last.AddDate(0, 0, 1), calendar.Zone())
+	first, badFrom := readDate("--from", p.From)
+	last, badTo := readDate("--to", cmp.Or(p.To, calendar.Now().Format(time.DateOnly)))
 	switch err = cmp.Or(badFrom, badTo); {
 	case err != nil:
-	case last.Before(from):
+	case last.Before(first):
 		err = errors.New("--from is after the last day to compare")
-	case from.AddDate(0, 0, maxPeriodDays).Before(until):
+	case !last.Before(first.AddDate(0, 0, maxPeriodDays)):
 		err = fmt.Errorf("--from and --to may span at most %d days", maxPeriodDays)
 	}
-	return from, until, err
+	return calendar.StartOf(first, calendar.Zone()), calendar.StartOf(last.AddDate(0, 0, 1), calendar.Zone()), err
 }
 
-func startOfDay(flag, typed string) (time.Time, error) {
+// readDate returns a date as package calendar takes it.
+func readDate(flag, typed string) (time.Time, error) {
 	read, err := input.DayOrTime(flag, typed)
-	start := calendar.StartOf(read.In(calendar.Zone()), calendar.Zone())
-	if err != nil || !start.Equal(read) {
-		return start, fmt.Errorf("%s must be a day, written as in 2030-01-31", flag)
+	year, month, day := read.In(calendar.Zone()).Date()
+	date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+	if err != nil || !calendar.StartOf(date, calendar.Zone()).Equal(read) {
+		return date, fmt.Errorf("%s must be a day, written as in 2030-01-31", flag)
 	}
-	return start, nil
+	return date, nil
 }
 
 // Comparisons is the report on a Period.
@@ -80,6 +81,10 @@ func (c Comparisons) Print(out io.Writer) error {
 	for _, p := range c.Providers {
 		fmt.Fprintf(&text, "%s: %d payments compared, %d differ; %d charges are other programs'.\n",
 			p.Provider, p.Compared, len(p.Differences), p.Foreign)
+		if p.ListedFrom.After(c.From) {
+			fmt.Fprintf(&text, "  It keeps no bills from before %s, so an earlier charge that Snapup lacks does not show.\n",
+				p.ListedFrom.In(calendar.Zone()).Format(time.DateOnly))
+		}
 		if p.ListedUntil.Before(c.Until) && p.ListedUntil.Before(time.Now()) {
 			fmt.Fprintf(&text, "  Its bills end at %s, so a later charge that Snapup lacks does not show yet.\n",
 				p.ListedUntil.In(calendar.Zone()).Format("2006-01-02 15:04"))

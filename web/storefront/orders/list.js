@@ -7,6 +7,7 @@ import { t } from '../../shared/language.js';
 import { endless, numbered } from '../../shared/list.js';
 import { Empty } from '../../shared/states.js';
 import { orderBadge } from '../../shared/words.js';
+import { moneyNews } from './money.js';
 
 export const OrdersPage = () => html`<div class="stack narrow">
   <${Heading} title=${t('我的订单', 'My orders')} />
@@ -26,6 +27,7 @@ const orderCard = (order) => html`<a key=${order.id} class="card line lift" href
     <h3>${order.title}</h3>
     <p class="figures"><span>${order.shopName}</span><span class="number">${dateTime(order.createTime)}</span></p>
     <${Deadline} order=${order} />
+    ${moneyNews(order).map(([text]) => html`<p class="muted">${text}</p>`)}
   </div>
   <div class="order-sum">${orderBadge(order.state)}<b class="number">${yuan(order.payValue)}</b></div>
   ${icon('next')}
