@@ -1,6 +1,6 @@
 // The shapes the pages read from the API. Money is in fen, and times are RFC 3339.
 declare namespace Api {
-  type Role = 'shopper' | 'merchant' | 'admin';
+  type Role = 'shopper' | 'cashier' | 'merchant' | 'admin';
   type OrderState = 'queued' | 'unpaid' | 'paid' | 'redeemed' | 'cancelled' | 'refunding' | 'refunded' | 'refused';
 
   type PayMethod = 'alipay_mobile' | 'alipay_desktop' | 'wechat_h5' | 'wechat_qr' | 'wechat_jsapi' | 'stripe' | 'demo';
@@ -24,7 +24,10 @@ declare namespace Api {
     avgPrice?: number; sold: number; comments: number; score: number; openHours?: string; distance?: number;
   }
 
-  interface Voucher {
+  interface NamedShop { id: number; name: string }
+  interface Terms { validFrom?: string; validUntil?: string; validDays?: number[]; refundExpired?: boolean; shopIds?: number[] }
+  interface Voucher extends Terms {
+    draft?: boolean; shops?: NamedShop[]; hasOrders?: boolean;
     id: number; shopId: number; shopName?: string; title: string; subTitle?: string; rules?: string;
     payValue: number; actualValue: number; type: 0 | 1; status: number; payWithinSeconds?: number; limitPerUser?: number;
   }
@@ -33,7 +36,7 @@ declare namespace Api {
   }
   interface SaleFacts {
     stock: number; total: number; paused?: boolean; withdrawn?: boolean; beginTime: string; endTime: string;
-    offerSeconds: number; draw?: boolean; drawn?: boolean; eligibility?: Rules;
+    offerSeconds: number; revision: number; draw?: boolean; drawn?: boolean; eligibility?: Rules;
   }
   interface Sale extends Voucher, SaleFacts {}
   interface SaleStatus extends SaleFacts { waiting: number; now: string }
@@ -59,7 +62,8 @@ declare namespace Api {
   type Outcome = 'won' | 'sold_out' | 'already_bought' | 'busy' | 'other';
   interface LivePoint { time: number; outcomes: Record<Outcome, number>; stock?: number; backlog: number; delayMs: number }
 
-  interface Order {
+  interface Order extends Terms {
+    rules?: string; redemption?: { shopId: number; shopName: string; cashierName?: string };
     id: string; voucherId: number; state: OrderState; reason?: string; unit?: number; title: string; shopId: number; shopName: string;
     payValue: number; actualValue: number; createTime: string;
     payBy?: string; payTime?: string; useTime?: string; refundTime?: string; redeemCode?: string; payments?: Money[];

@@ -126,6 +126,12 @@ var writes = map[string]func(w *world) write{
 			effect: `SELECT SUM(stock) FROM tb_seckill_voucher`,
 		}
 	},
+	"PUT /voucher/{id}": func(w *world) write {
+		return write{
+			who: w.admin, request: fmt.Sprint("PUT /voucher/", w.sale(5)), body: `{"title":"other","addStock":1}`,
+			effect: `SELECT SUM(stock) FROM tb_seckill_voucher`,
+		}
+	},
 	"DELETE /voucher/{id}": func(w *world) write {
 		return write{
 			who: w.admin, request: fmt.Sprint("DELETE /voucher/", w.sale(5)),

@@ -36,7 +36,7 @@ export const reasonText = (reason = '') => new Map([
 
 /** @param {Api.Role} role */
 export const roleName = (role) => ({
-  shopper: t('顾客', 'Shopper'), merchant: t('商家', 'Merchant'), admin: t('管理员', 'Admin'),
+  shopper: t('顾客', 'Shopper'), cashier: t('收银员', 'Cashier'), merchant: t('商家', 'Merchant'), admin: t('管理员', 'Admin'),
 })[role];
 
 /**

@@ -83,6 +83,7 @@ func (a *API) wirePayments(s *httpapi.Services) error {
 	s.Payments = payment.New(s.OrderActions, setUp, a.log)
 	s.Payments.Observe = s.Health.Payments.Observe
 	s.OrderActions.Money = s.Payments
+	s.Editor.CheckPrice = setUp.Providers.CheckPrice
 	s.Doctor.Providers = setUp.Providers
 	a.tasks.Add(s.Payments.Run)
 	a.tasks.Add(order.Uptime{DB: a.DB, Redis: a.Redis, Guard: a.Guard, Log: a.log}.Run)
