@@ -1,26 +1,18 @@
 package actions
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"snapup/internal/account"
 	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/order"
-	"snapup/internal/platform/fault"
 	"snapup/internal/platform/ident"
 	"snapup/internal/platform/input"
-	"snapup/internal/platform/quota"
 )
 
-const (
-	maxReasonLength     = 200
-	wrongCodesPerMinute = 20
-)
-
-// errNoSuchCode is also the answer for another shop's code, so that a guesser cannot tell the two apart.
-var errNoSuchCode = fault.New(fault.NotFound, "券码不存在，或不属于本店", "No order of your shops has this code")
+const maxReasonLength = 200
 
 // PrepareStaffStep checks the reason that a member of staff typed, and that the order belongs to one of their shops.
 // It gives the order its row if it is still queued, and returns the step to take.
@@ -35,7 +27,9 @@ func (s Service) PrepareStaffStep(
 	if err != nil {
 		return order.Step{}, err
 	}
-	if err := by.MayManage(record.ShopID); err != nil {
+	// A shop that has redeemed another's voucher by mistake may undo that.
+	undoesOwn := event == order.EventRedeemUndone && record.Redemption != nil && by.MayManage(record.Redemption.ShopID) == nil
+	if err := by.MayManage(record.ShopID); err != nil && !undoesOwn {
 		return order.Step{}, err
 	}
 	if record.State == inventory.Queued {
@@ -54,7 +48,19 @@ func (s Service) ApplyAsStaff(
 	}
 	err = s.Changer.Do(ctx, order.Change{
 		OrderID: id, MayEnd: event.EndsOrder(), Once: true,
-		Work: func(_ context.Context, o *order.Locked) error { return o.Apply(step) },
+		Work: func(ctx context.Context, o *order.Locked) error {
+			if err := o.Apply(step); err != nil {
+				return err
+			}
+			if event == order.EventRedeemUndone {
+				return s.Money.CheckMoneyKept(ctx, o)
+			}
+			if event == order.EventPaid {
+				bought, err := o.Voucher(ctx)
+				return cmp.Or(err, bought.CheckHasUseLeft(time.Now()))
+			}
+			return nil
+		},
 	})
 	if err != nil {
 		return order.Record{}, err
@@ -75,32 +81,4 @@ func (s Service) CancelIfUnpaid(ctx context.Context, held inventory.Reservation,
 		},
 	})
 	return err == nil && wasUnpaid, err
-}
-
-// Redeem uses up the order that has this code. Only wrong codes count against the person's quota.
-func (s Service) Redeem(ctx context.Context, by account.Staff, typedCode string) (order.Record, error) {
-	code, err := order.ParseCode(typedCode)
-	if err != nil {
-		return order.Record{}, err
-	}
-	wrongCodes := quota.New(s.Redis, "redeem", wrongCodesPerMinute, time.Minute)
-	if err := wrongCodes.Check(ctx, by.ID.String()); err != nil {
-		return order.Record{}, err
-	}
-	record, err := s.redeem(ctx, by, code)
-	if !errors.Is(err, order.ErrNotFound) && !errors.Is(err, fault.ErrForbidden) {
-		return record, err
-	}
-	if err := wrongCodes.Spend(ctx, by.ID.String()); err != nil {
-		return order.Record{}, err
-	}
-	return order.Record{}, errNoSuchCode
-}
-
-func (s Service) redeem(ctx context.Context, by account.Staff, code order.Code) (order.Record, error) {
-	id, err := order.FindByCode(ctx, s.DB, code)
-	if err != nil {
-		return order.Record{}, err
-	}
-	return s.ApplyAsStaff(ctx, by, id, order.EventRedeemed, "")
 }

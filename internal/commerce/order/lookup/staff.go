@@ -73,9 +73,12 @@ func (f *Finder) Record(ctx context.Context, id ident.Order) (order.Record, erro
 	return record, err
 }
 
-// completeRecords adds the goods, and each buyer's name and masked phone.
+// completeRecords adds the goods, the redemptions, and each buyer's name and masked phone.
 func (f *Finder) completeRecords(ctx context.Context, records []order.Record) error {
 	if err := f.AddGoods(ctx, records); err != nil {
+		return err
+	}
+	if err := f.addRedemptions(ctx, records); err != nil {
 		return err
 	}
 	buyers := slicex.Keys(records, func(r order.Record) ident.User { return r.UserID })
