@@ -40,7 +40,8 @@ func (p *alipay) downloadBill(r *http.Request) answer {
 			kind, amount, refundNumber, note = "退款", "-"+yuan(row.refund.amount), row.refund.number, ""
 		}
 		table = append(table, fmt.Sprintf(
-			"%s\t,%s\t,%s\t,%s,%s,%s,\t,\t,\t,\t,**明(138****0000)\t,%s,%[7]s,0.00,0.00,0.00,0.00,0.00,,0.00\t,0.00,%s\t,0.00,0.00,%s",
+			"%s\t,%s\t,%s\t,%s,%s,%s,\t,\t,\t,\t,**明(138****0000)\t,"+
+				"%s,%[7]s,0.00,0.00,0.00,0.00,0.00,,0.00\t,0.00,%s\t,0.00,0.00,%s",
 			c.charge, c.paymentID, kind, c.title, beijingTime(c.created), beijingTime(row.at), amount, refundNumber, note))
 	}
 	table = append(table, "#--------业务明细列表结束--------", fmt.Sprintf("#合计：%d笔", len(rows)))

@@ -72,10 +72,11 @@ func (p *alipay) readLink(link string) (*checkout, error) {
 // withTrade finds the trade that a call is about.
 func (p *alipay) withTrade(act func(*checkout, map[string]string) object) func(map[string]string) object {
 	return func(business map[string]string) object {
-		if complaint := p.broken(rule{alipayNumber.MatchString(business["out_trade_no"]), "an out_trade_no"}); complaint != "" {
+		number := business["out_trade_no"]
+		if complaint := p.broken(rule{alipayNumber.MatchString(number), "an out_trade_no"}); complaint != "" {
 			return alipayRefusal("ACQ.INVALID_PARAMETER", complaint)
 		}
-		c := p.byRef[business["out_trade_no"]]
+		c := p.byRef[number]
 		if c == nil || c.stage == unvisited {
 			return alipayRefusal("ACQ.TRADE_NOT_EXIST", "交易不存在")
 		}

@@ -14,10 +14,8 @@ import (
 )
 
 const (
-	// H5URLLife is how long the link that OpenH5 gives can be opened, and CodeLife how long what the others give can
-	// be used. Neither depends on the order's ExpiresAt.
-	H5URLLife = 5 * time.Minute
-	CodeLife  = 2 * time.Hour
+	// CodeLife is how long a QR code or the bridge's parameters can be used, whatever the order's ExpiresAt.
+	CodeLife = 2 * time.Hour
 	// MinLife is the least time to pay. WeChat Pay moves an earlier ExpiresAt to then.
 	MinLife = time.Minute
 	// MaxLife is the longest.
@@ -72,7 +70,7 @@ func (c *Client) OpenNative(ctx context.Context, o Order) (string, error) {
 }
 
 // OpenH5 gives a link that opens WeChat from a phone's browser, and then leads to returnURL. WeChat Pay refuses a buyer
-// who opens it from another address than buyer, or from a page outside the merchant's H5 domain.
+// who opens it from another address than buyer, from a page outside the merchant's H5 domain, or after 5 minutes.
 func (c *Client) OpenH5(ctx context.Context, o Order, buyer netip.Addr, returnURL string) (string, error) {
 	if !buyer.IsValid() {
 		return "", errors.New("an H5 payment needs the buyer's IP address")
