@@ -24,7 +24,7 @@ import { OverviewPage } from './overview.js';
 import { PeoplePage } from './people/list.js';
 import { ModerationPage } from './people/moderation.js';
 import { PipelinePage } from './pipeline.js';
-import { NewVoucherPage } from './sales/create.js';
+import { EditVoucherPage, NewVoucherPage } from './sales/form.js';
 import { VouchersPage } from './sales/list.js';
 import { SalePage } from './sales/sale.js';
 import { ShopFormPage } from './shop-form.js';
@@ -36,6 +36,7 @@ const pages = {
   '/sales': VouchersPage,
   '/sales/new': NewVoucherPage,
   '/sales/:id': SalePage,
+  '/sales/:id/edit': EditVoucherPage,
   '/bans': BansPage,
   '/orders': OrdersPage,
   '/orders/timeline': TimelinePage,
@@ -84,14 +85,14 @@ function Menu({ role }) {
 function Content() {
   const user = me.use();
   if (!user) {
-    return html`<${Login} roles=${['admin', 'merchant']} title=${t('商家后台', 'Console')}
-      hint=${t('供管理员和商家使用。', 'For admins and merchants.')} />`;
+    return html`<${Login} roles=${['admin', 'merchant', 'cashier']} title=${t('商家后台', 'Console')}
+      hint=${t('供管理员、商家和收银员使用。', 'For admins, merchants and cashiers.')} />`;
   }
   if (user.role === 'shopper') {
     return html`<${Empty} icon="person" title=${t('这个账号不是员工账号', 'This account is not staff')}
       hint=${t('请管理员在“员工”页添加你，或换一个账号。', 'Ask an admin to add you under Staff, or use another account.')} />`;
   }
-  return html`<${Router} pages=${pages} />`;
+  return user.role === 'cashier' ? html`<${RedeemPage} />` : html`<${Router} pages=${pages} />`;
 }
 
 function Layout() {
@@ -99,7 +100,7 @@ function Layout() {
   return html`
     <header class="side">
       <${Brand} suffix=${t('后台', 'Console')} />
-      ${user && user.role !== 'shopper' && html`<${Menu} role=${user.role} />`}
+      ${user && ['admin', 'merchant'].includes(user.role) && html`<${Menu} role=${user.role} />`}
       <div class="side-tools">
         ${user && html`<div class="line who">
           ${avatar(user.icon, user.nickName)}

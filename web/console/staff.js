@@ -12,19 +12,24 @@ import { table } from '../shared/table.js';
 import { roleName } from '../shared/words.js';
 
 const shopsNamed = 20;
+const roles = /** @type {const} */ (['merchant', 'cashier', 'admin']);
 
 /** @param {{initial: Api.Role, shops: Partial<Api.Shop>[]}} props */
 function RoleFields({ initial, shops }) {
   const [role, setRole] = useState(String(initial));
   /** @param {{currentTarget: HTMLSelectElement}} event */
   const onChange = (event) => setRole(event.currentTarget.value);
+  /** @type {Record<string, string>} */
+  const hints = {
+    merchant: t('商家只能看到和修改自己的店铺。', 'A merchant sees and changes only their own shops.'),
+    cashier: t('收银员只能在自己的店铺核销。', 'A cashier only redeems codes, at their own shops.'),
+    admin: t('管理员可以做任何事，包括任免员工。', 'An admin may do anything, and appoint others.'),
+  };
   return html`
     <${Field} label=${t('角色', 'Role')} name="role" initial=${initial} onChange=${onChange}
-      options=${[['merchant', roleName('merchant')], ['admin', roleName('admin')]]}
-      hint=${role === 'admin'
-        ? t('管理员可以做任何事，包括任免员工。', 'An admin may do anything, and appoint others.')
-        : t('商家只能看到和修改自己的店铺。', 'A merchant sees and changes only their own shops.')} />
-    ${role === 'merchant' && html`<${ShopField} several label=${t('负责的店铺', 'Their shops')} route="/admin/shops"
+      options=${roles.map((name) => [name, roleName(name)])}
+      hint=${hints[role]} />
+    ${role !== 'admin' && html`<${ShopField} several label=${t('负责的店铺', 'Their shops')} route="/admin/shops"
       initial=${shops} />`}`;
 }
 

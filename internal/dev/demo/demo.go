@@ -47,9 +47,11 @@ type plan struct {
 		Fields   fields
 	}
 	Vouchers []struct {
-		Shop   string
-		Buyers []string
-		Fields fields
+		Shop           string
+		AlsoAt, Buyers []string
+		// ValidForDays is 0 for a voucher that does not expire.
+		ValidForDays int
+		Fields       fields
 	}
 	Sales []plannedSale
 	Posts []plannedPost

@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
 	"snapup/internal/account"
 	"snapup/internal/commerce/waitlist"
+	"snapup/internal/platform/calendar"
 	"snapup/internal/platform/ident"
+	"snapup/internal/platform/slicex"
 	"snapup/internal/reviews/shop"
 )
 
@@ -118,14 +121,14 @@ func (s *seeding) introducePeople(ctx context.Context) {
 		for _, other := range person.Follows {
 			s.do(ctx, person.Key, fmt.Sprintf("PUT /follow/%d/true", s.people[other].userID), nil, nil)
 		}
-		var shopIDs []int64
-		for _, shop := range person.Shops {
-			shopIDs = append(shopIDs, s.shops[shop])
-		}
-		if shopIDs != nil {
+		if shopIDs := s.idsOfShops(person.Shops); len(shopIDs) > 0 {
 			s.do(ctx, "admin", "PUT /admin/staff", fields{"phone": person.Phone, "shopIds": shopIDs}, nil)
 		}
 	}
+}
+
+func (s *seeding) idsOfShops(keys []string) []int64 {
+	return slicex.Map(keys, func(key string) int64 { return s.shops[key] })
 }
 
 func (s *seeding) publish(ctx context.Context, post plannedPost) {
@@ -149,7 +152,11 @@ func (s *seeding) publish(ctx context.Context, post plannedPost) {
 func (s *seeding) sellVouchers(ctx context.Context) {
 	for _, voucher := range neighbourhood.Vouchers {
 		var voucherID ident.Voucher
-		s.do(ctx, "admin", "POST /voucher", voucher.Fields.with(fields{"shopId": s.shops[voucher.Shop]}), &voucherID)
+		terms := fields{"shopId": s.shops[voucher.Shop], "shopIds": s.idsOfShops(voucher.AlsoAt)}
+		if voucher.ValidForDays > 0 {
+			terms["validUntil"] = calendar.Now().AddDate(0, 0, voucher.ValidForDays).Format(time.DateOnly)
+		}
+		s.do(ctx, "admin", "POST /voucher", voucher.Fields.with(terms), &voucherID)
 		for _, buyer := range voucher.Buyers {
 			var orderID string
 			s.do(ctx, buyer, fmt.Sprintf("POST /voucher-order/voucher/%d", voucherID), nil, &orderID)

@@ -20,6 +20,37 @@ export const askToWithdraw = (voucher, onChange) => ask({
 });
 
 /**
+ * Links to the form that edits a voucher, and to the one that starts from a copy of it.
+ * @param {Api.Voucher} voucher
+ * @param {string} [size] of the buttons
+ */
+export const formLinks = ({ id, type, status }, size = '') => html`
+  ${status !== 5 && html`<a class="button ${size}" href="#/sales/${id}/edit">${t('编辑', 'Edit')}</a>`}
+  <a class="button ${size}" href="#/sales/new?copy=${id}">
+    ${type === 1 && !size ? t('复制这场秒杀', 'Copy this sale') : t('复制', 'Copy')}
+  </a>`;
+
+/**
+ * The buttons of a draft.
+ * @param {Api.Voucher} draft
+ * @param {() => void} onChange
+ */
+export function draftControls(draft, onChange) {
+  const publish = () => ask({
+    title: t(`发布“${draft.title}”？`, `Publish “${draft.title}”?`), label: t('发布', 'Publish it'),
+    text: t('顾客将立即看到，之后不能改回草稿。', 'Shoppers see it at once, and it cannot become a draft again.'),
+    submit: () => send(`PUT /voucher/${draft.id}`, { draft: false }).then(onChange),
+  });
+  const discard = () => ask({
+    title: t(`丢弃“${draft.title}”？`, `Discard “${draft.title}”?`), label: t('丢弃', 'Discard it'), danger: true,
+    submit: () => send(`DELETE /voucher/${draft.id}`).then(onChange),
+  });
+  return draft.status === 4 && html`
+    <button class="button small" onClick=${publish}>${t('发布', 'Publish')}</button>
+    <button class="button small" onClick=${discard}>${t('丢弃', 'Discard')}</button>`;
+}
+
+/**
  * The buttons that change a listed sale.
  * @param {Api.Sale} sale
  * @param {() => void} onChange

@@ -9,8 +9,9 @@ import { endless, numbered } from '../../shared/list.js';
 import { stockMeter, stockText } from '../../shared/sale.js';
 import { Empty } from '../../shared/states.js';
 import { table } from '../../shared/table.js';
+import { hasExpired } from '../../shared/terms.js';
 import { phaseBadge, phaseOf } from '../../shared/words.js';
-import { askToWithdraw } from './edits.js';
+import { askToWithdraw, draftControls, formLinks } from './edits.js';
 
 /** @param {PageProps} props */
 export function VouchersPage({ query }) {
@@ -29,9 +30,7 @@ export function VouchersPage({ query }) {
     ${endless({
       deps: [type, shop, changes],
       source: numbered('/admin/vouchers', { type, shopId: shop }),
-      render: (vouchers) => (type === '1'
-        ? voucherTable(vouchers)
-        : ordinaryTable(vouchers, () => setChanges(changes + 1))),
+      render: (vouchers) => (type === '1' ? voucherTable : ordinaryTable)(vouchers, () => setChanges(changes + 1)),
       empty: html`<${Empty} icon="ticket" title=${t('这里还是空的', 'Nothing here yet')} />`,
     })}
   </div>`;
@@ -39,7 +38,10 @@ export function VouchersPage({ query }) {
 
 /** @param {Api.Sale} voucher */
 export function statusBadge(voucher) {
-  if (voucher.status !== 1) return badge(voucher.status === 2 ? t('已下架', 'Withdrawn') : t('已过期', 'Expired'));
+  if (voucher.draft) return voucher.status === 4 ? badge(t('草稿', 'Draft'), 'info') : badge(t('已丢弃', 'Discarded'));
+  if (voucher.status !== 1 || hasExpired(voucher)) {
+    return badge(voucher.status === 2 ? t('已下架', 'Withdrawn') : t('已过期', 'Expired'));
+  }
   if (voucher.type !== 1) return badge(t('在售', 'On sale'), 'good');
   // A paused draw still takes entries and is drawn, so both are shown.
   const isPausedDraw = voucher.paused && ['entering', 'drawing'].includes(phaseOf(voucher, serverNow()));
@@ -54,9 +56,14 @@ const price = (voucher) => html`<span class="number">
   ${yuan(voucher.payValue)} <s class="muted">${yuan(voucher.actualValue)}</s>
 </span>`;
 
-/** @param {Api.Sale[]} sales */
-export const voucherTable = (sales) => table(sales, [
-  [t('秒杀', 'Sale'), (sale) => html`<a class="subject" href="#/sales/${sale.id}">${named(sale)}</a>`],
+/**
+ * @param {Api.Sale[]} sales
+ * @param {() => void} [onChange] without it, a draft has no buttons that change it
+ */
+export const voucherTable = (sales, onChange) => table(sales, [
+  [t('秒杀', 'Sale'), (sale) => html`<a class="subject" href="#/sales/${sale.id}${sale.draft ? '/edit' : ''}">
+    ${named(sale)}
+  </a>`],
   [t('状态', 'State'), statusBadge],
   [t('价格', 'Price'), price],
   [t('库存', 'Units'), (sale) => html`
@@ -67,7 +74,9 @@ export const voucherTable = (sales) => table(sales, [
     (sale) => html`<small class="number">${dateTime(sale.beginTime)} – ${dateTime(sale.endTime)}</small>`,
   ],
   ['', (sale) => html`<div class="row">
-    <a class="button small" href="#/sales/${sale.id}">${icon('pulse')}${t('实时', 'Watch')}</a>
+    ${sale.draft
+      ? html`${formLinks(sale, 'small')}${onChange && draftControls(sale, onChange)}`
+      : html`<a class="button small" href="#/sales/${sale.id}">${icon('pulse')}${t('实时', 'Watch')}</a>`}
   </div>`],
 ]);
 
@@ -80,7 +89,9 @@ const ordinaryTable = (vouchers, onChange) => table(vouchers, [
   [t('状态', 'State'), statusBadge],
   [t('价格', 'Price'), price],
   ['', (voucher) => html`<div class="row">
-    <a class="button small" href="#/orders?voucherId=${voucher.id}">${t('订单', 'Orders')}</a>
+    ${!voucher.draft && html`<a class="button small" href="#/orders?voucherId=${voucher.id}">${t('订单', 'Orders')}</a>`}
+    ${formLinks(voucher, 'small')}
+    ${draftControls(voucher, onChange)}
     ${voucher.status === 1 && html`<button class="button small" onClick=${() => askToWithdraw(voucher, onChange)}>
       ${t('下架', 'Withdraw')}
     </button>`}

@@ -3,7 +3,7 @@ import { html } from '../../shared/html.js';
 import { t } from '../../shared/language.js';
 import { wallClock } from './times.js';
 
-const usualEntryTimeMs = 3_600_000;
+export const usualEntryTimeMs = 3_600_000;
 
 /**
  * A draw cannot close at once, so times that are still as they were suggested move to leave room for entries.

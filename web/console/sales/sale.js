@@ -17,7 +17,7 @@ import { staleWarning } from '../parts.js';
 import { Audit } from './audit.js';
 import { breakdown } from './breakdown.js';
 import { CrowdOutcome } from './crowd.js';
-import { saleControls } from './edits.js';
+import { formLinks, saleControls } from './edits.js';
 import { statusBadge } from './list.js';
 
 /** @param {PageProps} props */
@@ -39,6 +39,7 @@ export function SalePage({ id }) {
       ${` ${found.shopName} · ${yuan(found.payValue)} · ${dateTime(found.beginTime)} – ${dateTime(found.endTime)}`}`} />
     <div class="row">
       ${found.status === 1 && saleControls(found, changed)}
+      ${formLinks(found)}
       <a class="button" href="#/orders?voucherId=${id}">${t('订单', 'Orders')}</a>
       <${ExportButton} query=${{ voucherId: id }} />
     </div>

@@ -16,7 +16,7 @@ export function MePage() {
     <div class="halves">
       ${profile(user, info.data ?? {}, html`
         <a class="button" href="#/me/settings">${t('编辑资料', 'Edit profile')}</a>
-        ${['admin', 'merchant'].includes(user.role) && html`<a class="button" href="/console">
+        ${user.role !== 'shopper' && html`<a class="button" href="/console">
           ${t('商家后台', 'Console')}
         </a>`}
         <${Action} class="button quiet" run=${logOut}>${t('退出登录', 'Log out')}<//>`)}

@@ -7,6 +7,7 @@ import { t } from '../../shared/language.js';
 import { numbered } from '../../shared/list.js';
 import { useLoad, whenLoaded } from '../../shared/load.js';
 import { Empty } from '../../shared/states.js';
+import { hasExpired } from '../../shared/terms.js';
 import { phaseOf } from '../../shared/words.js';
 import { gallery } from '../gallery.js';
 import { postGrid } from '../posts/card.js';
@@ -45,7 +46,7 @@ export function ShopPage({ id }) {
 /** @param {Api.Sale[]} vouchers */
 function offers(vouchers) {
   const sales = vouchers.filter((voucher) => voucher.type === 1 && phaseOf(voucher, serverNow()) !== 'ended');
-  const ordinary = vouchers.filter((voucher) => voucher.type === 0);
+  const ordinary = vouchers.filter((voucher) => voucher.type === 0 && !hasExpired(voucher));
   if (sales.length + ordinary.length === 0) {
     return html`<${Empty} icon="ticket" title=${t('暂时没有优惠券', 'No vouchers at the moment')} />`;
   }
