@@ -1,6 +1,7 @@
 package payment
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -78,7 +79,7 @@ func (c *Checkout) fillInOrPayIfFree(ctx context.Context, o *order.Locked) error
 	case o.State == inventory.Unpaid && o.IsLate:
 		return errTooLate
 	}
-	return order.EventPaid.CheckAllowed(o.State)
+	return cmp.Or(order.EventPaid.CheckAllowed(o.State), bought.CheckHasUseLeft(time.Now()))
 }
 
 // checkoutTarget returns the Target of the order's open checkout. If it has none for this method, it opens this one.

@@ -6,6 +6,7 @@ import { dateTime, yuan } from '../../shared/format.js';
 import { html } from '../../shared/html.js';
 import { t } from '../../shared/language.js';
 import { useLoad, whenLoaded } from '../../shared/load.js';
+import { TermsOfUse } from '../../shared/terms.js';
 import { orderBadge, reasonText } from '../../shared/words.js';
 import { RedeemCode } from './code.js';
 import { Deadline } from './list.js';
@@ -36,6 +37,8 @@ export function OrderPage({ id }) {
           <div class="price">
             <b>${yuan(found.payValue)}</b><span class="muted">${t('价值', 'worth')} ${yuan(found.actualValue)}</span>
           </div>
+          <${TermsOfUse} terms=${found} voucherId=${found.voucherId} />
+          ${found.rules && html`<small class="muted prose">${found.rules}</small>`}
         </div>
         <div class="ticket-stub">
           ${found.state === 'paid' && found.redeemCode && html`<${RedeemCode} code=${found.redeemCode} />`}
