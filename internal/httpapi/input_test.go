@@ -24,7 +24,7 @@ func startWithAdmin(t *testing.T) (*apptest.Stack, *apptest.API, apptest.Person)
 func TestEveryStaffRouteRefusesANameThatItDoesNotKnow(t *testing.T) {
 	_, api, admin := startWithAdmin(t)
 	for _, route := range api.Routes() {
-		if route.Access != httpapi.StaffOnly && route.Access != httpapi.AdminOnly {
+		if route.Access < httpapi.AtCounter {
 			continue
 		}
 		call := route.Method + " " + regexp.MustCompile(`{\w+}`).ReplaceAllString(route.Path, "1")
@@ -68,7 +68,7 @@ func TestAnObjectCanBeSentBackButOnlyPartsOfItChanged(t *testing.T) {
 	api.Call(admin, edit, listed).OK()
 
 	for name, value := range (apptest.Fields{
-		"stock": 1000, "payValue": 800, "title": "other", "total": 6, "withdrawn": true, "payWithinSeconds": 60, "id": 99,
+		"stock": 1000, "payValue": 800, "shopId": 99, "total": 6, "withdrawn": true, "payWithinSeconds": 60, "id": 99,
 	}) {
 		api.Call(admin, edit, apptest.Fields{"paused": false, name: value}).Refused(fault.Invalid, name+": cannot be")
 	}
