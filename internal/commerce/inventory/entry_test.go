@@ -77,3 +77,22 @@ func TestEachOrderOfAMessageCanStandAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOrderKeepsItsUnitInAMessageAndAlone(t *testing.T) {
+	message := redis.XMessage{ID: "5000-1", Values: map[string]any{
+		"voucherId": "7", "count": "7", "orders": "1:8,2:8#2,3:8#10:13,4:9#1,5:8#11,6:8#,7:8#0",
+	}}
+
+	entries, malformed := inventory.AppendEntries(nil, message)
+
+	var read []string
+	for _, entry := range entries {
+		read = append(read, fmt.Sprint(entry.OrderID, entry.UserID, entry.Unit.Number(), entry.RequestKey))
+		again, _ := inventory.AppendEntries(nil, entry.AloneIn(message))
+		testkit.Equal(t, "the order alone", again, []inventory.Entry{entry})
+	}
+	testkit.Equal(t, "orders", read, []string{"1 8 1 0", "2 8 2 0", "3 8 10 13", "4 9 1 0"})
+	testkit.Equal(t, "malformed", len(malformed), 3)
+	testkit.Equal(t, "the first of those", fmt.Sprint(malformed[0].Entry.Values, " ", malformed[0].Reason),
+		`map[id:5 unit:11 userId:8 voucherId:7] unit is "11", not a number from 1 to 10`)
+}

@@ -1,12 +1,12 @@
 import { countdown } from '../../shared/format.js';
 import { html } from '../../shared/html.js';
 import { t } from '../../shared/language.js';
+import { offer } from '../../shared/offer.js';
 import { ruleList } from '../../shared/rules.js';
 import { stockMeter, stockText } from '../../shared/sale.js';
 import { phaseBadge } from '../../shared/words.js';
 import { choices } from './choices.js';
 import { limitOf } from './purchase.js';
-import { offer } from './voucher.js';
 import { useWatch } from './watch.js';
 
 /**

@@ -6,12 +6,10 @@ import { recheckBanners } from '../notices/banners.js';
 import { useNoticesAbout } from '../notices/inbox.js';
 import { useEligibility } from './eligibility.js';
 import { usePurchase } from './purchase.js';
+import { useRevised } from './revised.js';
 import { useWaitingList } from './waiting.js';
 
 const pausesMs = { open: 1000, upcoming: 5000, entering: 5000, drawing: 1000, paused: 3000, soldOut: 3000, ended: 0 };
-
-// A status leaves these out when they are not set, so it would not overwrite what the listing said.
-const unsetFacts = { draw: false, drawn: false, withdrawn: false, eligibility: undefined };
 
 /** @typedef {ReturnType<typeof useWatch>} Watch */
 
@@ -26,7 +24,7 @@ export function useWatch(listed) {
     () => fetchStatus(listed.id), [listed.id], (known) => (inView ? pausesMs[phaseOf(known ?? listed, now)] : 0),
   );
   /** @type {Api.Sale} */
-  const sale = status.data ? { ...listed, ...unsetFacts, ...status.data } : listed;
+  const sale = useRevised(listed, status.data);
   const phase = phaseOf(sale, now);
   // Most of a crowd arrives before the sale opens, when nobody can have an order, an offer or a place in line.
   const untouched = now < Date.parse(sale.beginTime) && sale.stock > 0 && sale.stock === sale.total;
