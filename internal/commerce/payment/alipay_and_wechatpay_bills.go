@@ -63,6 +63,9 @@ func laterOf(a, b time.Time) time.Time {
 // records lists a period as far as there are bills for it. A refund that had not reached the buyer is left pending.
 func (b *dailyBills) records(ctx context.Context, from, until time.Time) (Records, error) {
 	records := Records{Until: earlierOf(until, paykit.StartOfDay(time.Now()))}
+	if from.Before(b.firstDay()) {
+		records.From = b.firstDay()
+	}
 	for day := range b.days(from, until) {
 		entries, err := b.list(ctx, day, paymentIDPattern.MatchString)
 		if errors.Is(err, paykit.ErrBillNotReady) {

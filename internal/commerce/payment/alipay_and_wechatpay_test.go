@@ -275,6 +275,10 @@ func TestAdaptersListAPeriodFromTheBills(t *testing.T) {
 		if err != nil || len(records.Checkouts)+len(records.Refunds) > 0 {
 			t.Errorf("a later period has %+v (%v)", records, err)
 		}
+		longAgo := now.AddDate(-2, 0, 0)
+		if records, err := a.Records(t.Context(), time.Unix(0, 0), longAgo); !records.From.After(longAgo) {
+			t.Errorf("a period without bills is not named: %+v (%v)", records, err)
+		}
 	})
 }
 
