@@ -75,7 +75,7 @@ func (a *alipayCheckout) Open(_ context.Context, c Checkout) (Opened, error) {
 // query knows that a closed trade which was once charged has been refunded, even if Alipay leaves out when it was paid.
 func (a *alipayCheckout) query(ctx context.Context, p Payment) (alipay.Trade, error) {
 	trade, err := a.client.Query(ctx, p.ID)
-	if trade.State == alipay.Closed && p.Charge != "" {
+	if trade.State == alipay.Closed && p.Charge != "" && p.Charge == trade.ID {
 		trade.State, trade.PaidAt = alipay.Refunded, p.PaidAt.Time
 	}
 	return trade, err

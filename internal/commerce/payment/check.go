@@ -83,6 +83,10 @@ func (s *Service) BeforeRedeeming(ctx context.Context, id ident.Order) error {
 	if err := s.recheck(ctx, provider, p); err != nil {
 		return fmt.Errorf("%w: %w", errProviderDown, err)
 	}
+	if standing.takesAllOf(p) {
+		// Another API may have overtaken the question above, and not have stopped the code yet.
+		return order.EventRedeemed.CheckAllowed(inventory.Refunding)
+	}
 	return nil
 }
 
