@@ -7,8 +7,6 @@ import { go } from '../../shared/router.js';
 import { toast } from '../../shared/toast.js';
 import { sentToLogin } from '../login.js';
 
-export { offer };
-
 /** @param {{voucher: Api.Voucher}} props */
 export function VoucherCard({ voucher }) {
   async function buy() {
