@@ -130,8 +130,10 @@ func (s dataSet) otherSeeds() []tableSeed {
 	}
 }
 
-// updateCounts makes the stored counters agree with the seeded rows.
+// updateCounts makes the stored counters agree with the seeded rows, and dates the redemptions of sale 1 today.
 const updateCounts = `
+	INSERT INTO tb_redemption (order_id, shop_id, cashier_id, use_time)
+	SELECT id, 1, 2, NOW() FROM tb_voucher_order WHERE status = 3 AND voucher_id = 1;
 	UPDATE tb_seckill_voucher s
 	JOIN (SELECT voucher_id, COUNT(live) AS sold FROM tb_voucher_order GROUP BY voucher_id) o USING (voucher_id)
 	SET s.total = s.stock + o.sold, s.update_time = NOW() - INTERVAL 1 DAY;

@@ -34,7 +34,7 @@ var timedCommands = []string{
 	"snapup import-course --dry-run", "order-worker --replay-pending",
 }
 
-const untimedRoutes = "Not timed: `POST /payment/stripe`, which only the provider calls; " +
+const untimedRoutes = "Not timed: `POST /payment/{provider}`, which only a provider calls; " +
 	"the routes that set up keys and webhooks or remove a picture, and those that differ from a timed one only in their caller; " +
 	"those of draws, groups and invited lists, which the scenario `draw` times; " +
 	"and `GET` and `POST /payment/demo/{paymentId}` " +
@@ -109,6 +109,8 @@ var timedRoutes = []route{
 	{request: "GET /admin/vouchers?type=0", as: admin},
 	{request: "GET /admin/vouchers?type=1", as: admin},
 	{request: "POST /voucher", as: admin, body: `{` + voucherFields + `}`},
+	{request: "GET /admin/vouchers/$sale", as: admin},
+	{request: "PUT /voucher/$sale", as: admin, body: `{"title":"title $next"}`, spares: 1},
 	{request: "DELETE /voucher/$spareVoucher", as: admin, spares: 1},
 	{request: "PUT /voucher/seckill/$sale", as: admin, body: `{"addStock":1}`},
 	{request: "GET /voucher/seckill/$anySale/stock", as: admin},
@@ -137,6 +139,7 @@ var timedRoutes = []route{
 	{request: "GET /voucher-order/$toRefund", as: "$next", spares: 1},
 	{request: "POST /voucher-order/$toCancel/cancel", as: "$next", spares: 1},
 	{request: "POST /voucher-order/$toPay/pay", as: "$next", spares: 1, note: "free, so no provider"},
+	{request: "POST /voucher-order/$toRefund/check-payment", as: "$next", spares: 1, note: "no open checkout"},
 	{request: "POST /voucher-order/$toRefund/refund", as: "$next", spares: 1},
 
 	{request: "GET /admin/orders", as: admin},
@@ -151,6 +154,10 @@ var timedRoutes = []route{
 	{request: "GET /admin/orders/timeline?phone=$phone", as: admin},
 	{request: "GET /admin/orders/daily?shopId=$shop", as: admin},
 	{request: "GET /admin/orders/export?voucherId=$overSale", as: admin},
+	{request: "GET /admin/orders/export?phone=$phone", as: admin},
+	{request: "GET /admin/statement?shopId=$anyShop", as: admin},
+	{request: "GET /admin/statement?shopId=1", as: admin, note: "with sale 1"},
+	{request: "GET /admin/statement/export?shopId=1", as: admin, note: "with sale 1"},
 	{request: "POST /admin/orders/$toMarkPaid/mark-paid", as: admin, spares: 1},
 	{request: "POST /admin/orders/$toCancelAsStaff/cancel", as: admin, spares: 1},
 	{request: "POST /admin/orders/$toRefundAsStaff/refund", as: admin, spares: 1},

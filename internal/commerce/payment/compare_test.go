@@ -72,9 +72,9 @@ func TestComparingAPeriodNamesEachDifference(t *testing.T) {
 
 func TestAPeriodIsWholeDaysOfOneQuarterAtMost(t *testing.T) {
 	for period, mention := range map[reconcile.Period]string{
-		{Repair: true}:                         "--from must be a day",
-		{From: "2030-01-01 12:00"}:             "--from must be a day",
-		{From: "2030-01-01", To: "01/02/2030"}: "--to must be a day",
+		{Repair: true}:                         "--from: write the date",
+		{From: "2030-01-01 12:00"}:             "--from: write the date",
+		{From: "2030-01-01", To: "01/02/2030"}: "--to: write the date",
 		{From: "2030-01-02", To: "2030-01-01"}: "after the last day",
 		{From: "2030-07-01", To: "2030-10-01"}: "at most 92 days",
 	} {

@@ -25,8 +25,8 @@ type Period struct {
 
 // Bounds returns the start of the first day, and that of the day after the last, in the deployment's zone.
 func (p Period) Bounds() (from, until time.Time, err error) {
-	first, badFrom := readDate("--from", p.From)
-	last, badTo := readDate("--to", cmp.Or(p.To, calendar.Now().Format(time.DateOnly)))
+	first, badFrom := input.Date("--from", p.From)
+	last, badTo := input.Date("--to", cmp.Or(p.To, calendar.Now().Format(time.DateOnly)))
 	switch err = cmp.Or(badFrom, badTo); {
 	case err != nil:
 	case last.Before(first):
@@ -35,17 +35,6 @@ func (p Period) Bounds() (from, until time.Time, err error) {
 		err = fmt.Errorf("--from and --to may span at most %d days", maxPeriodDays)
 	}
 	return calendar.StartOf(first, calendar.Zone()), calendar.StartOf(last.AddDate(0, 0, 1), calendar.Zone()), err
-}
-
-// readDate returns a date as package calendar takes it.
-func readDate(flag, typed string) (time.Time, error) {
-	read, err := input.DayOrTime(flag, typed)
-	year, month, day := read.In(calendar.Zone()).Date()
-	date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	if err != nil || !calendar.StartOf(date, calendar.Zone()).Equal(read) {
-		return date, fmt.Errorf("%s must be a day, written as in 2030-01-31", flag)
-	}
-	return date, nil
 }
 
 // Comparisons is the report on a Period.
