@@ -39,14 +39,14 @@ func TestABookkeeperReadsAStatementAndExportsWhatASearchShows(t *testing.T) {
 		b.photograph(fmt.Sprint("statement-", width))
 	}
 
+	b.press("tbody", "2026-03-02")
+	b.see("h2", "2026-03-02 – 2026-03-02")
 	b.until(
 		`() => (HTMLAnchorElement.prototype.click = () => {}, URL.createObjectURL = file => (window.exported = file, 'blob:'), true)`)
 	const fileHasOnly = `async (wanted, other) => {
 		const text = await window.exported?.text();
 		return text?.includes(wanted) && !text.includes(other);
 	}`
-	b.press("tbody", "2026-03-02")
-	b.see("h2", "2026-03-02 – 2026-03-02")
 	b.press("main", "Export CSV")
 	b.until(fileHasOnly, used, refunded)
 

@@ -13,6 +13,9 @@ const linesPerPage = 100;
 /** @param {number} fen */
 const money = (fen) => html`<span class="number">${fen < 0 ? `−${yuan(-fen)}` : yuan(fen)}</span>`;
 
+/** @param {number} lines */
+const lineCountText = (lines) => t(`${count(lines)} 笔`, lines === 1 ? '1 line' : `${count(lines)} lines`);
+
 /**
  * A statement's totals: in all, by channel and by day.
  * @param {Api.Statement} statement
@@ -23,8 +26,8 @@ export function totalTables({ shopId, totals, channels, days }) {
   /** @type {[string, (row: Api.StatementTotals) => View][]} */
   const columns = [[t('收入', 'Income'), (row) => html`<b>${money(row.income)}</b>`]];
   for (const kind of kinds) {
-    columns.push([names[kind][0], (row) => html`${money(row[kind].amount)}
-      <small class="muted">${t(`${count(row[kind].count)} 笔`, `× ${count(row[kind].count)}`)}</small>`]);
+    columns.push([names[kind][0], (row) =>
+      html`${money(row[kind].amount)} <small class="muted">${lineCountText(row[kind].count)}</small>`]);
   }
   /** @param {string} date */
   const dayLink = (date) =>
