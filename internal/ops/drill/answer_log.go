@@ -17,8 +17,9 @@ type answerLog struct {
 	sales   map[ident.Voucher]saleFacts
 	codes   map[fault.Code]int
 	// unchecked are the acknowledged orders that nobody has looked for in MySQL yet.
-	unchecked []ident.Order
-	won       int
+	unchecked     []ident.Order
+	won           int
+	paidCheckouts []paidCheckout
 	// checkedEntries counts the entries of draws that were found in their right places.
 	checkedEntries int
 	problems       []string

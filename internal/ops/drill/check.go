@@ -18,16 +18,23 @@ type Tally struct {
 	Acknowledged int `json:"acknowledged"`
 	Stored       int `json:"stored"`
 	Lost         int `json:"lost"`
-	// Duplicated counts the extra rows of one order, and the extra live orders of one buyer.
+	// Duplicated counts the extra rows of one order, and the orders of one person beyond the sale's limit.
 	Duplicated int `json:"duplicated"`
 	// Oversold counts the units promised beyond a sale's stock. Stranded counts those neither sold nor on sale.
 	Oversold int `json:"oversold"`
 	Stranded int `json:"stranded"`
 	// Untrue counts the other answers that MySQL contradicts.
 	Untrue int `json:"untrue"`
+	// Charges counts the payments that a provider took. Both counts the orders that are usable or used without their
+	// money, and Neither those for which money was kept that bought no voucher.
+	Charges int `json:"charges"`
+	Both    int `json:"both"`
+	Neither int `json:"neither"`
 }
 
-func (t Tally) clean() bool { return t.Lost+t.Duplicated+t.Oversold+t.Stranded+t.Untrue == 0 }
+func (t Tally) clean() bool {
+	return t.Lost+t.Duplicated+t.Oversold+t.Stranded+t.Untrue+t.Both+t.Neither == 0
+}
 
 func (t *Tally) add(more Tally) {
 	t.Acknowledged += more.Acknowledged
@@ -37,6 +44,9 @@ func (t *Tally) add(more Tally) {
 	t.Oversold += more.Oversold
 	t.Stranded += more.Stranded
 	t.Untrue += more.Untrue
+	t.Charges += more.Charges
+	t.Both += more.Both
+	t.Neither += more.Neither
 }
 
 // findings are the checker's result: a tally for each fault, and descriptions of the first problems.
@@ -68,7 +78,8 @@ type checker struct {
 	findings
 	rowOf     map[ident.Order]orderRow
 	histories map[buyer]buyerHistory
-	// acknowledged holds the orders acknowledged so far, and askedToEnd every order that its buyer tried to cancel.
+	// acknowledged holds the orders acknowledged so far, and askedToEnd every order that its buyer tried to cancel or
+	// refund.
 	acknowledged, askedToEnd map[ident.Order]bool
 	// promised counts, by sale, the acknowledged orders that are lost though they should hold a unit.
 	promised map[ident.Voucher]int64
@@ -77,17 +88,21 @@ type checker struct {
 	lastFault map[ident.Voucher]int32
 }
 
-// check compares what the buyers were told with what MySQL holds. It is a pure function.
-func check(e observations) findings {
-	c := checker{
+func newChecker(e observations) *checker {
+	return &checker{
 		observations: e, tallies: make([]Tally, e.faults),
 		rowOf: make(map[ident.Order]orderRow, len(e.rows)), histories: make(map[buyer]buyerHistory, len(e.rows)),
 		acknowledged: make(map[ident.Order]bool, len(e.rows)), askedToEnd: map[ident.Order]bool{},
 		promised: map[ident.Voucher]int64{}, lastFault: map[ident.Voucher]int32{},
 	}
+}
+
+// check compares what the buyers were told and charged with what MySQL holds. It is a pure function.
+func check(e observations) findings {
+	c := newChecker(e)
 	for _, a := range e.answers {
 		c.lastFault[a.sale] = a.fault
-		if a.kind == askedToCancel {
+		if a.kind == askedToEnd {
 			c.askedToEnd[a.order] = true
 		}
 	}
@@ -97,6 +112,7 @@ func check(e observations) findings {
 	}
 	c.checkHiddenOrders()
 	c.checkUnits(live)
+	c.checkMoney()
 	return c.findings
 }
 
@@ -110,6 +126,9 @@ func (c *checker) indexRows() map[ident.Voucher]int64 {
 			c.note(&tally.Duplicated, 1, "order %d has two rows", r.id)
 		} else if held := c.histories[r.buyer].live; held != 0 && r.live() {
 			c.note(&tally.Duplicated, 1, "user %d has the live orders %d and %d in sale %d", r.user, held, r.id, r.sale)
+		} else if r.unit > max(1, c.sales[r.sale].limit) {
+			// With one live order for each unit, this is the only other way to pass the limit.
+			c.note(&tally.Duplicated, 1, "user %d has order %d for unit %d, past the limit of sale %d", r.user, r.id, r.unit, r.sale)
 		}
 		c.rowOf[r.id] = r
 		if r.live() {
@@ -145,17 +164,26 @@ func (c *checker) checkAnswer(a answer) {
 				a.user, a.sale, history.live)
 		}
 	case cancelled:
-		if r.state != inventory.Cancelled {
-			c.note(&tally.Untrue, 1, "order %d was cancelled, but is %s", a.order, describe(r))
-		}
+		c.checkState(a, "cancelled", inventory.Cancelled)
 	case paid:
-		if r.state != inventory.Paid {
-			c.note(&tally.Untrue, 1, "order %d was paid, but is %s", a.order, describe(r))
+		if !c.askedToEnd[a.order] || r.state != inventory.Refunded {
+			c.checkState(a, "paid", inventory.Paid, inventory.Redeemed)
 		}
+	case refundBegun:
+		c.checkState(a, "accepted for a refund", inventory.Refunded)
+	case redeemed:
+		c.checkState(a, "redeemed", inventory.Redeemed)
 	case denied:
 		c.note(&tally.Untrue, 1, "order %d was acknowledged, and then said not to exist", a.order)
 	}
 	c.histories[a.buyer] = history
+}
+
+// checkState checks that an order has ended in one of the states that what was done to it allows.
+func (c *checker) checkState(a answer, done string, allowed ...inventory.OrderState) {
+	if r := c.rowOf[a.order]; !slices.Contains(allowed, r.state) {
+		c.note(&c.tallies[a.fault].Untrue, 1, "order %d was %s, but is %s", a.order, done, describe(r))
+	}
 }
 
 func (c *checker) checkOrder(a answer) {

@@ -11,7 +11,7 @@ import (
 	"snapup/internal/platform/ident"
 )
 
-var ann, bo, cy, di = buyer{1, 10}, buyer{1, 11}, buyer{1, 12}, buyer{1, 13}
+var ann, bo, cy, di = buyer{sale: 1, user: 10}, buyer{sale: 1, user: 11}, buyer{sale: 1, user: 12}, buyer{sale: 1, user: 13}
 
 // honestSale has three units. Ann pays, Bo cancels and buys again, Cy repeats, and Di comes too late.
 func honestSale() observations {
@@ -20,7 +20,7 @@ func honestSale() observations {
 		sales:  map[ident.Voucher]saleFacts{1: {units: 3}},
 		answers: []answer{
 			{buyer: ann, kind: ordered, order: 100}, {buyer: ann, kind: paid, order: 100},
-			{buyer: bo, kind: ordered, order: 101}, {buyer: bo, kind: askedToCancel, order: 101},
+			{buyer: bo, kind: ordered, order: 101}, {buyer: bo, kind: askedToEnd, order: 101},
 			{buyer: bo, kind: cancelled, order: 101}, {buyer: bo, kind: ordered, order: 102},
 			{buyer: cy, kind: ordered, order: 103}, {buyer: cy, kind: ordered, order: 103},
 			{buyer: di, kind: soldOut},
@@ -40,6 +40,12 @@ func TestCheckerSeesEachKindOfWrong(t *testing.T) {
 		e.rows, e.sales[1] = append(e.rows, orderRow{di, 104, inventory.Unpaid}), saleFacts{units: 4}
 	}
 	lapsedHiddenOrder := func(e *observations) { e.rows = append(e.rows, orderRow{di, 104, inventory.Cancelled}) }
+	secondUnitOfCy := func(limit int) func(*observations) {
+		return func(e *observations) {
+			e.rows = append(e.rows, orderRow{buyer{sale: 1, user: cy.user, unit: secondUnit}, 104, inventory.Unpaid})
+			e.sales[1] = saleFacts{units: 4, limit: limit}
+		}
+	}
 	for name, test := range map[string]struct {
 		spoil func(*observations)
 		want  Tally
@@ -61,7 +67,9 @@ func TestCheckerSeesEachKindOfWrong(t *testing.T) {
 		"a second live order": {func(e *observations) {
 			e.rows = append(e.rows, orderRow{cy, 104, inventory.Unpaid})
 		}, Tally{Duplicated: 1, Oversold: 1}},
-		"a unit too many": {func(e *observations) { e.sales[1] = saleFacts{units: 2} }, Tally{Oversold: 1}},
+		"a second unit within the limit": {secondUnitOfCy(2), Tally{}},
+		"a second unit past the limit":   {secondUnitOfCy(1), Tally{Duplicated: 1}},
+		"a unit too many":                {func(e *observations) { e.sales[1] = saleFacts{units: 2} }, Tally{Oversold: 1}},
 		"a sold unit on sale": {func(e *observations) {
 			e.sales[1] = saleFacts{units: 3, left: 1}
 		}, Tally{Oversold: 1}},
@@ -80,7 +88,7 @@ func TestCheckerSeesEachKindOfWrong(t *testing.T) {
 			lapsedHiddenOrder(e)
 			e.answers = slices.Insert(e.answers, 8, answer{buyer: di, kind: outcomeUnknown})
 		}, Tally{}},
-		"a buyer refused after a withdrawal": {hear(answer{buyer: buyer{1, 14}, kind: cameAfterStop}), Tally{}},
+		"a buyer refused after a withdrawal": {hear(answer{buyer: buyer{sale: 1, user: 14}, kind: cameAfterStop}), Tally{}},
 		"an order after a withdrawal": {func(e *observations) {
 			e.answers = slices.Insert(e.answers, 6, answer{buyer: cy, kind: cameAfterStop})
 		}, Tally{Untrue: 1}},
@@ -115,7 +123,7 @@ func TestCheckerFailsWhicheverOrderIsRemovedOrDoubled(t *testing.T) {
 		e := observations{faults: 5, sales: map[ident.Voucher]saleFacts{}}
 		for i, number := range rapid.SliceOfN(rapid.Int64Range(1, 4), 1, 50).Draw(t, "sales") {
 			sale := ident.Voucher(number)
-			who, id := buyer{sale, ident.User(i + 1)}, ident.Order(100+i)
+			who, id := buyer{sale: sale, user: ident.User(i + 1)}, ident.Order(100+i)
 			e.answers = append(e.answers, answer{buyer: who, kind: ordered, order: id, fault: int32(i / 10)})
 			e.rows = append(e.rows, orderRow{who, id, inventory.Unpaid})
 			e.sales[sale] = saleFacts{units: e.sales[sale].units + 1}

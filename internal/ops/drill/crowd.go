@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"snapup/internal/account"
+	"snapup/internal/dev/standin"
 	"snapup/internal/platform/concurrency"
 	"snapup/internal/platform/ident"
 	"snapup/internal/platform/loop"
+	"snapup/internal/platform/slicex"
 	"snapup/internal/reviews/shop"
 )
 
@@ -20,11 +22,17 @@ const (
 	burstEvery = 50 * time.Millisecond
 	// maxActiveBuyers bounds the buyers that one series of sales serves at a time. No more arrive while it is reached.
 	maxActiveBuyers = 600
+	// Buyers who pay online make many requests, so fewer of them pile up during a fault.
+	maxActiveOnlineBuyers = 40
 	// salesAhead is how many sales are created in advance, so that the crowd has something to buy while MySQL is down.
 	salesAhead = 2
 	firstBuyer = 1_000_000
 	// bigSaleDuration is how long a big sale takes to sell out.
 	bigSaleDuration = 4 * time.Second
+	// price is that of every sale, in fen. It is above each provider's minimum.
+	price = 1999
+	// Each sale that is paid for online has people of its own, so that nobody meets the limit on checkouts a minute.
+	firstOnlineBuyer, onlineBuyersPerSale = 5_000_000_000, 32
 )
 
 // saleSeries describes sales that run one after another, each with more buyers than units.
@@ -32,12 +40,26 @@ type saleSeries struct {
 	units, buyers, perBurst int
 	// payWithin is the time to pay, in seconds. With 0, unpaid orders never lapse.
 	payWithin int
-	behave    func(*shopper, context.Context)
+	// isOnline makes sales that are paid for at the providers, and in which each person wants two units and may have them.
+	isOnline bool
+	// idleBursts is how many bursts pass without a buyer, after each that has some.
+	idleBursts int
+	behave     func(*shopper, context.Context)
+}
+
+// buyerAt returns who arrives at a sale in this place, from 0.
+func (s saleSeries) buyerAt(sale ident.Voucher, place int) buyer {
+	if !s.isOnline {
+		return buyer{sale: sale, user: ident.User(firstBuyer + place)}
+	}
+	user := firstOnlineBuyer + ident.User(sale)*onlineBuyersPerSale + ident.User(place/2)
+	return buyer{sale: sale, user: user, unit: place % 2 * secondUnit}
 }
 
 // crowd is the buyers, and the merchant who runs sales for them.
 type crowd struct {
 	*client
+	providers    []*standin.Server
 	seed         uint64
 	staff        ident.User
 	shop         int64
@@ -60,8 +82,8 @@ func (c *crowd) openShop(ctx context.Context, s *stack) error {
 	return err
 }
 
-// start runs two series of sales: big ones whose buyers order and leave, and small ones whose few buyers also wait, pay
-// and cancel. Beside them it runs draws.
+// start runs three series of sales: big ones whose buyers order and leave, small ones whose few buyers also wait, pay at
+// the counter and cancel, and small ones whose buyers pay online. Beside them it runs draws.
 func (c *crowd) start(ctx context.Context, opts Options) {
 	arriving, stop := context.WithCancel(ctx)
 	c.stopArrivals = stop
@@ -70,6 +92,10 @@ func (c *crowd) start(ctx context.Context, opts Options) {
 	for _, s := range []saleSeries{
 		{units: buyers - buyers/20, buyers: buyers, perBurst: perBurst, behave: (*shopper).buyAndLeave},
 		{units: 30, buyers: 80, perBurst: 1, payWithin: 2, behave: (*shopper).buyAndFollowUp},
+		{
+			units: 24, buyers: onlineBuyersPerSale, perBurst: 2, idleBursts: 4,
+			payWithin: int(onlinePayWithin.Seconds()), isOnline: true, behave: (*shopper).buyAndPayOnline,
+		},
 	} {
 		c.running.Go(func() { c.runSeries(ctx, arriving, s) })
 	}
@@ -84,7 +110,11 @@ func (c *crowd) stop() {
 
 func (c *crowd) runSeries(ctx, arriving context.Context, s saleSeries) {
 	ready := make(chan ident.Voucher, salesAhead)
-	active := concurrency.NewLimiter(concurrency.Limits{Capacity: maxActiveBuyers})
+	limits := concurrency.Limits{Capacity: maxActiveBuyers}
+	if s.isOnline {
+		limits.Capacity = maxActiveOnlineBuyers
+	}
+	active := concurrency.NewLimiter(limits)
 	c.running.Go(func() {
 		defer close(ready)
 		for arriving.Err() == nil {
@@ -98,18 +128,18 @@ func (c *crowd) runSeries(ctx, arriving context.Context, s saleSeries) {
 	})
 	for id := range ready {
 		var shoppers sync.WaitGroup
-		for next := 0; next < s.buyers && loop.Sleep(arriving, untilNextBurst()); {
-			var burst []ident.User
+		for next := 0; next < s.buyers && loop.Sleep(arriving, untilBurst(s.idleBursts)); {
+			var burst []buyer
 			for len(burst) < s.perBurst && next < s.buyers && active.TryAcquire(1) {
-				burst = append(burst, ident.User(firstBuyer+next))
+				burst = append(burst, s.buyerAt(id, next))
 				next++
 			}
-			c.logIn(ctx, burst...)
-			for _, user := range burst {
+			c.logIn(ctx, slicex.Map(burst, func(b buyer) ident.User { return b.user })...)
+			for _, who := range burst {
 				shoppers.Go(func() {
 					defer active.Release(1)
-					random := rand.New(rand.NewPCG(c.seed, uint64(id)<<32|uint64(user)))
-					s.behave(&shopper{client: c.client, staff: c.staff, buyer: buyer{id, user}, random: random}, ctx)
+					random := rand.New(rand.NewPCG(c.seed+uint64(who.unit), uint64(id)<<32^uint64(who.user)))
+					s.behave(&shopper{client: c.client, staff: c.staff, providers: c.providers, buyer: who, random: random}, ctx)
 				})
 			}
 		}
@@ -123,19 +153,24 @@ func (c *crowd) runSeries(ctx, arriving context.Context, s saleSeries) {
 	}
 }
 
-func untilNextBurst() time.Duration {
-	return time.Until(time.Now().Truncate(burstEvery).Add(burstEvery))
+// untilBurst returns the time until the next burst but so many.
+func untilBurst(skipped int) time.Duration {
+	return time.Until(time.Now().Truncate(burstEvery).Add(time.Duration(1+skipped) * burstEvery))
 }
 
 func (c *crowd) createSale(ctx context.Context, s saleSeries) (ident.Voucher, error) {
+	facts := saleFacts{units: int64(s.units), limit: 1, lapses: s.payWithin > 0, isPaidOnline: s.isOnline}
+	if s.isOnline {
+		facts.limit = secondUnit
+	}
 	created, err := c.withNewKey().requireSuccess(ctx, c.staff, "POST /voucher/seckill", map[string]any{
-		"shopId": c.shop, "title": "Drill", "payValue": 100, "actualValue": 200, "type": 1, "stock": s.units,
+		"shopId": c.shop, "title": "Drill", "payValue": price, "actualValue": 2 * price, "type": 1, "stock": s.units,
 		"beginTime": time.Now().Add(-time.Hour), "endTime": time.Now().AddDate(0, 1, 0),
-		"payWithinSeconds": s.payWithin, "offerSeconds": 1,
+		"payWithinSeconds": s.payWithin, "offerSeconds": 1, "limitPerUser": facts.limit,
 	})
 	id := ident.Voucher(created.number())
 	if err == nil {
-		c.answerLog.locked(func() { c.answerLog.sales[id] = saleFacts{units: int64(s.units), lapses: s.payWithin > 0} })
+		c.answerLog.locked(func() { c.answerLog.sales[id] = facts })
 	}
 	return id, err
 }

@@ -67,7 +67,7 @@ func (c *crowd) runDraw(ctx context.Context) error {
 	entrants := make([]entrant, drawEntrants)
 	var entering sync.WaitGroup
 	for i := range entrants {
-		entrants[i].buyer = buyer{id, ident.User(firstBuyer + i)}
+		entrants[i].buyer = buyer{sale: id, user: ident.User(firstBuyer + i)}
 		entering.Go(func() {
 			// The last entrant comes just as entries close.
 			loop.Sleep(ctx, time.Until(closes)*time.Duration(i+1)/drawEntrants)

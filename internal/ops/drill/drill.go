@@ -1,5 +1,5 @@
 // Package drill injects faults into a private stack of real processes while a crowd buys from it, and then checks every
-// answer against MySQL.
+// answer against MySQL, and every charge against the books of the payment providers' stand-ins.
 package drill
 
 import (
@@ -71,7 +71,7 @@ func (d *drill) run(ctx context.Context, faults []kind) error {
 	if err != nil {
 		return err
 	}
-	d.crowd = &crowd{client: newClient(&d.stack, sessions, d.answerLog), seed: d.report.Seed}
+	d.crowd = &crowd{client: newClient(&d.stack, sessions, d.answerLog), providers: d.providers, seed: d.report.Seed}
 	defer d.crowd.http.CloseIdleConnections()
 	opening, cancel := context.WithTimeout(ctx, stuckAfter)
 	defer cancel()
@@ -91,6 +91,9 @@ func (d *drill) run(ctx context.Context, faults []kind) error {
 	}
 	defer time.AfterFunc(stuckAfter, stopBuying).Stop()
 	d.crowd.stop()
+	if stuck == nil {
+		stuck = d.awaitMoneyAtRest(ctx)
+	}
 	if stuck == nil {
 		stuck = d.awaitIdleAndAudit(ctx)
 	}

@@ -64,7 +64,10 @@ func checkDrillLosesNothing(t *testing.T, kindCount int, flags ...string) {
 		"sold-out sale": report.SoldOutSales, "audit": report.Audits, "entry of a draw": report.Entries,
 		"paid order": report.Orders["paid"], "cancelled order": report.Orders["cancelled"],
 		"repeat": report.Answers[fault.AlreadyBought], "unknown outcome": report.Answers[fault.OutcomeUnknown],
-		"lost token": report.Answers[fault.Unauthorized],
+		"lost token": report.Answers[fault.Unauthorized], "second unit": report.SecondUnits,
+		"refunded order": report.Orders["refunded"], "redeemed order": report.Orders["redeemed"],
+		"charge at Alipay": report.Kept["alipay"], "charge at WeChat Pay": report.Kept["wechatpay"],
+		"charge at Stripe": report.Kept["stripe"],
 	} {
 		if count == 0 {
 			t.Errorf("the drill saw no %s", what)

@@ -11,6 +11,7 @@ import (
 	"snapup/internal/commerce/inventory"
 	"snapup/internal/commerce/order/ingest"
 	"snapup/internal/dev/localstack"
+	"snapup/internal/dev/standin"
 	"snapup/internal/platform/loop"
 )
 
@@ -40,6 +41,8 @@ var kinds = slices.Concat([]kind{
 	{"lagging-group", (*drill).restartWithLaggingGroup},
 	{"withdraw-during-rebuild", (*drill).withdrawDuringRebuild},
 	{"pause-during-rebuild", (*drill).pauseDuringRebuild},
+	{"provider-outage", failProviders(standin.FailBefore)},
+	{"provider-lag", failProviders(standin.ActLate)},
 }, partitions(), dataLosses())
 
 // KindNames lists every fault that a drill can inject.

@@ -11,10 +11,13 @@ import (
 // orderSteps has the state that each event of a drill's orders needs, and the one that it leaves. Queued stands for an
 // order that the feed has not told of. The drill keeps its own table, so that a mistake in the product's cannot hide itself.
 var orderSteps = map[event.Type][2]inventory.OrderState{
-	event.OrderCreated:   {inventory.Queued, inventory.Unpaid},
-	event.OrderRefused:   {inventory.Queued, inventory.Refused},
-	event.OrderPaid:      {inventory.Unpaid, inventory.Paid},
-	event.OrderCancelled: {inventory.Unpaid, inventory.Cancelled},
+	event.OrderCreated:       {inventory.Queued, inventory.Unpaid},
+	event.OrderRefused:       {inventory.Queued, inventory.Refused},
+	event.OrderPaid:          {inventory.Unpaid, inventory.Paid},
+	event.OrderCancelled:     {inventory.Unpaid, inventory.Cancelled},
+	event.OrderRedeemed:      {inventory.Paid, inventory.Redeemed},
+	event.OrderRefundStarted: {inventory.Paid, inventory.Refunding},
+	event.OrderRefunded:      {inventory.Refunding, inventory.Refunded},
 }
 
 // feedHistory is what a system would believe that had read nothing but the feed.
@@ -42,7 +45,7 @@ func (h *feedHistory) add(e event.Event) {
 		h.note("goes from event %d to %d", h.last, e.ID)
 	}
 	h.last = e.ID
-	who := buyer{e.Data.VoucherID, e.Data.UserID}
+	who := buyer{sale: e.Data.VoucherID, user: e.Data.UserID}
 	if isNew := e.Type == event.SaleCreated; isNew == h.sales[who.sale] {
 		h.note("has %s out of turn in sale %d", e.Type, who.sale)
 	}
@@ -71,6 +74,7 @@ func (h *feedHistory) compare(found observations) []string {
 		if isTold {
 			told++
 		}
+		believed.unit = stored.unit // The feed does not tell it.
 		if believed != stored {
 			h.note("leaves order %d %s, but it is %s", stored.id, believed.state, stored.state)
 		}

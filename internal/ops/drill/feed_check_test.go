@@ -27,7 +27,7 @@ func TestTheFeedCheckFindsWhatIsMissedOrInvented(t *testing.T) {
 			history.add(e)
 		}
 		return strings.Join(history.compare(observations{
-			rows:  []orderRow{{buyer: buyer{1, 7}, id: 5, state: inventory.Paid}},
+			rows:  []orderRow{{buyer: buyer{sale: 1, user: 7}, id: 5, state: inventory.Paid}},
 			sales: map[ident.Voucher]saleFacts{1: {}},
 		}), "; ")
 	}

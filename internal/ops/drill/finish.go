@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"snapup/internal/commerce/inventory"
+	"snapup/internal/platform/ident"
 	"snapup/internal/platform/loop"
+	"snapup/internal/platform/mysqlx"
 )
 
 const recountAfter = 2 * time.Second
@@ -68,7 +70,8 @@ func (d *drill) judgeFeed(ctx context.Context, feed *feedReader, found observati
 	return nil
 }
 
-// collectObservations reads every order from MySQL, and each sale's stock as a shopper sees it.
+// collectObservations reads every order from MySQL, every charge from the providers, and each sale's stock as a shopper
+// sees it.
 func (d *drill) collectObservations(ctx context.Context) (observations, error) {
 	found := observations{faults: len(d.report.Faults), answers: d.answerLog.answers, sales: d.answerLog.sales}
 	asking, cancel := context.WithTimeout(ctx, stuckAfter)
@@ -81,17 +84,31 @@ func (d *drill) collectObservations(ctx context.Context) (observations, error) {
 		facts.left = left
 		found.sales[id] = facts
 	}
-	rows, err := d.db.QueryContext(ctx, `SELECT id, voucher_id, user_id, status FROM tb_voucher_order`)
+	err := d.readStores(ctx, &found)
+	return found, err
+}
+
+// readStores fills in the charges, and the orders of some sales or, if none is named, of all.
+func (d *drill) readStores(ctx context.Context, found *observations, sales ...ident.Voucher) (err error) {
+	found.charges, err = d.collectCharges(ctx)
 	if err != nil {
-		return found, err
+		return err
+	}
+	query := `SELECT id, voucher_id, user_id, COALESCE(unit, 0), status FROM tb_voucher_order`
+	if len(sales) > 0 {
+		query += ` WHERE voucher_id IN ` + mysqlx.List(sales)
+	}
+	rows, err := d.db.QueryContext(ctx, query)
+	if err != nil {
+		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
 		var r orderRow
-		if err := rows.Scan(&r.id, &r.sale, &r.user, &r.state); err != nil {
-			return found, err
+		if err := rows.Scan(&r.id, &r.sale, &r.user, &r.unit, &r.state); err != nil {
+			return err
 		}
 		found.rows = append(found.rows, r)
 	}
-	return found, rows.Err()
+	return rows.Err()
 }

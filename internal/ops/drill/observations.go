@@ -18,20 +18,30 @@ const (
 	outcomeUnknown
 	// cameAfterStop marks a buyer whose first request followed the acknowledgement of a pause or a withdrawal.
 	cameAfterStop
-	askedToCancel
+	// askedToEnd marks a request to cancel or to refund, whatever its answer.
+	askedToEnd
 	cancelled
+	// paid is a payment that was acknowledged, or that a provider took well before the deadline.
 	paid
+	refundBegun
+	redeemed
 	// denied is a not_found for an order that the buyer was told they have.
 	denied
 )
 
-// buyer is one person in one sale. A buyer sends one request at a time, so their answers have a definite order.
+// secondUnit is what a person asks for after their first, in a sale with a limit of two.
+const secondUnit = 2
+
+// buyer is one person who wants one unit in one sale. A buyer sends one purchase at a time, so the answers to those have
+// a definite order.
 type buyer struct {
 	sale ident.Voucher
 	user ident.User
+	// unit is 0 for the person's first.
+	unit int
 }
 
-// answer is one thing that a buyer was told, or their attempt to cancel.
+// answer is one thing that a buyer was told, or their attempt to end an order.
 type answer struct {
 	buyer
 	order ident.Order
@@ -56,14 +66,17 @@ func (r orderRow) live() bool {
 // saleFacts are a sale's terms, and the stock that shoppers see at the end.
 type saleFacts struct {
 	units, left int64
-	lapses      bool
+	// limit is how many units one person may hold. 0 stands for 1.
+	limit                int
+	lapses, isPaidOnline bool
 }
 
-// observations are what the checker judges: every answer in the order it was given, and the orders in MySQL after all
-// work has finished.
+// observations are what the checker judges: every answer in the order it was given, and the orders in MySQL and the
+// providers' charges after all work has finished.
 type observations struct {
 	faults  int
 	answers []answer
 	rows    []orderRow
+	charges map[ident.Order][]chargeFacts
 	sales   map[ident.Voucher]saleFacts
 }

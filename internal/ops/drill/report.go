@@ -57,6 +57,11 @@ type Report struct {
 	// Answers counts the requests by the code of their answer, and Orders counts the rows in MySQL by state.
 	Answers map[fault.Code]int `json:"answers"`
 	Orders  map[string]int     `json:"orders"`
+	// Kept and Refunded count the charges by provider, as the providers' books have them at the end.
+	Kept     map[string]int `json:"kept"`
+	Refunded map[string]int `json:"refunded"`
+	// SecondUnits counts the orders for a person's second unit of a sale.
+	SecondUnits int `json:"secondUnits"`
 	// Problems are wrong results, and Slow the times past their limit. Either fails the drill.
 	Problems []string `json:"problems"`
 	Slow     []string `json:"slow"`
@@ -90,6 +95,17 @@ func (r *Report) conclude(e observations, found findings, j *answerLog, took Sec
 	}
 	for _, stored := range e.rows {
 		r.Orders[stored.state.String()]++
+		if stored.unit == secondUnit {
+			r.SecondUnits++
+		}
+	}
+	r.Kept, r.Refunded = map[string]int{}, map[string]int{}
+	for _, charge := range slices.Concat(slices.Collect(maps.Values(e.charges))...) {
+		if charge.refunded == 0 {
+			r.Kept[charge.provider]++
+		} else {
+			r.Refunded[charge.provider]++
+		}
 	}
 	soldOutSales := map[ident.Voucher]bool{}
 	for _, a := range e.answers {
@@ -106,7 +122,7 @@ func (r Report) Print(out io.Writer) error {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "fault\ttimes\tacknowledged\tstored\tlost\tduplicated\toversold\tstranded\tuntrue\t"+
-		"recovery\treopening\ttakeover")
+		"charges\tboth\tneither\trecovery\treopening\ttakeover")
 	for _, name := range KindNames() {
 		sum, times := Fault{Kind: name}, 0
 		for _, f := range r.Faults {
@@ -124,11 +140,13 @@ func (r Report) Print(out io.Writer) error {
 	fmt.Fprintf(&text, "\nTimes are the longest seen. Seed %d, %s, %d sales of which %d sold out, %d audits, %d events, "+
 		"%d entries of draws.\n", r.Seed, r.Took, r.Sales, r.SoldOutSales, r.Audits, r.Events, r.Entries)
 	fmt.Fprintf(&text, "Answers: %s.\nOrders in MySQL: %s.\n", listCounts(r.Answers), listCounts(r.Orders))
+	fmt.Fprintf(&text, "Charges kept: %s.\nCharges refunded: %s.\n", listCounts(r.Kept), listCounts(r.Refunded))
 	for _, problem := range slices.Concat(r.Problems, r.Slow) {
 		fmt.Fprintf(&text, "FAILED: %s\n", problem)
 	}
 	if r.OK {
-		text.WriteString("PASSED: every acknowledged order is in MySQL once, no sale is oversold, and the feed agrees.\n")
+		text.WriteString("PASSED: every acknowledged order is in MySQL once, no sale is oversold, " +
+			"each charge is a voucher or a refund, and the feed agrees.\n")
 	}
 	if r.Interrupted {
 		text.WriteString("INTERRUPTED: the figures are those of the faults so far.\n")
@@ -145,9 +163,9 @@ func (f Fault) print(table io.Writer, times int) {
 	if f.Takeover > 0 {
 		takeover = f.Takeover.String()
 	}
-	fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\n",
+	fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\n",
 		f.Kind, times, f.Acknowledged, f.Stored, f.Lost, f.Duplicated, f.Oversold, f.Stranded, f.Untrue,
-		f.Recovery, f.Reopening, takeover)
+		f.Charges, f.Both, f.Neither, f.Recovery, f.Reopening, takeover)
 }
 
 func listCounts[Name ~string](counts map[Name]int) string {

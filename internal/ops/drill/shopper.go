@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"snapup/internal/dev/standin"
 	"snapup/internal/platform/fault"
 	"snapup/internal/platform/ident"
 	"snapup/internal/platform/loop"
@@ -23,8 +24,9 @@ type shopper struct {
 	*client
 	buyer
 	// staff is who takes payments at the counter.
-	staff  ident.User
-	random *rand.Rand
+	staff     ident.User
+	providers []*standin.Server
+	random    *rand.Rand
 }
 
 func (v *shopper) oneIn(n int) bool { return v.random.IntN(n) == 0 }
@@ -70,6 +72,9 @@ func (v *shopper) hesitate(ctx context.Context) {
 // but sold_out is a problem, unless it is among the allowed ones.
 func (v *shopper) buy(ctx context.Context, allowed ...fault.Code) ident.Order {
 	route := fmt.Sprintf("POST /voucher-order/seckill/%d", v.sale)
+	if v.unit != 0 {
+		route += fmt.Sprint("?unit=", v.unit)
+	}
 	r := v.repeat(ctx, func(api int) reply {
 		r := v.ask(ctx, api, v.user, route, nil)
 		switch r.Code {
@@ -102,7 +107,7 @@ func (v *shopper) cancelAndBuy(ctx context.Context, orderID ident.Order) ident.O
 }
 
 func (v *shopper) cancel(ctx context.Context, orderID ident.Order) {
-	v.answerLog.write(v.buyer, askedToCancel, orderID)
+	v.answerLog.write(v.buyer, askedToEnd, orderID)
 	r := v.askUntilFinal(ctx, v.user, fmt.Sprintf("POST /voucher-order/%d/cancel", orderID), nil)
 	if v.expect(ctx, r, orderID, fault.WrongState) {
 		v.answerLog.write(v.buyer, cancelled, orderID)

@@ -7,11 +7,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/dev/localstack"
+	"snapup/internal/dev/standin"
 	"snapup/internal/platform/mysqlx"
 	"snapup/internal/platform/redisx"
 	"snapup/lua"
@@ -42,6 +44,7 @@ type stack struct {
 	mysqlServer   *localstack.MySQL
 	apis, workers []*localstack.Process
 	apiURLs       []string
+	providers     []*standin.Server
 
 	network localstack.Network
 	// These relays lead to Redis from the first API, the first worker and the standby.
@@ -68,8 +71,8 @@ func findProgram(dir, name string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// start starts the stores, the relays, the APIs and the workers. Call close even if it fails, because some of them may
-// be running.
+// start starts the stores, the relays, the providers, the APIs and the workers. Call close even if it fails, because
+// some of them may be running.
 func (s *stack) start(ctx context.Context, dir, programDir string) error {
 	api, err := findProgram(programDir, "api")
 	if err != nil {
@@ -89,16 +92,22 @@ func (s *stack) start(ctx context.Context, dir, programDir string) error {
 	url := s.redisServer.URL()
 	apiRedisURLs := [apiCount]string{s.purchases.reroute(url), url}
 	workerRedisURLs := [workerCount]string{s.workerReads.reroute(url), url}
-	for i := range apiCount {
-		env := storesEnv(apiRedisURLs[i], s.apiCommits[i].reroute(dsn))
+	for range apiCount {
 		addr, err := localstack.FreeAddr()
 		if err != nil {
 			return err
 		}
 		s.apiURLs = append(s.apiURLs, "http://"+addr)
-		err = s.startProgram(ctx, &s.apis, localstack.ProcessOptions{
-			Name: apiParty(i), Path: api, Dir: dir, Env: append(env, "SNAPUP_LISTEN="+addr),
-			Ready: localstack.HTTPReady(s.apiURLs[i] + "/readyz"),
+	}
+	providersEnv, err := s.startProviders()
+	if err != nil {
+		return err
+	}
+	for i, apiURL := range s.apiURLs {
+		env := slices.Concat(storesEnv(apiRedisURLs[i], s.apiCommits[i].reroute(dsn)), providersEnv)
+		err := s.startProgram(ctx, &s.apis, localstack.ProcessOptions{
+			Name: apiParty(i), Path: api, Dir: dir, Env: append(env, "SNAPUP_LISTEN="+strings.TrimPrefix(apiURL, "http://")),
+			Ready: localstack.HTTPReady(apiURL + "/readyz"),
 		})
 		if err != nil {
 			return err

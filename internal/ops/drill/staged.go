@@ -29,7 +29,7 @@ func (d *drill) stagedBuyer(ctx context.Context, sale ident.Voucher, through *cl
 	d.stagedBuyers++
 	user := ident.User(firstStagedBuyer + d.stagedBuyers)
 	through.logIn(ctx, user)
-	return &shopper{client: through, buyer: buyer{sale, user}}
+	return &shopper{client: through, buyer: buyer{sale: sale, user: user}}
 }
 
 // delayScript holds back a sending of the purchase script until its buyer has been told sold_out and a unit has come
