@@ -15,6 +15,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"snapup/internal/app/apiapp"
+	"snapup/internal/platform/calendar"
 	"snapup/internal/platform/config"
 	"snapup/internal/platform/fault"
 	"snapup/internal/platform/ident"
@@ -56,6 +57,7 @@ func TestFormat1Opens(t *testing.T) {
 	f.checkAccounts()
 	f.checkPosts()
 	f.checkOrders()
+	f.checkMoney()
 	f.checkSales()
 	f.checkPipeline()
 	f.checkEachOrderIsStoredOnce()
@@ -271,6 +273,27 @@ func (f *format1) checkOrders() {
 	if left < 30*time.Minute || left > time.Hour {
 		f.t.Fatalf("the unpaid order has %s left, want nearly an hour", left)
 	}
+}
+
+// checkMoney reads what the migrations have worked out for payments and redemptions.
+func (f *format1) checkMoney() {
+	type money struct {
+		State            string
+		Amount, Returned int64
+	}
+	expect(f.t, "the payment", f.orderOf("paidOnline"), struct{ Payments []money }{[]money{{State: "paid", Amount: 8000}}})
+	testkit.Equal(f.t, "payments with a time", f.stack.Number(`SELECT COUNT(pay_time) FROM tb_payment`), 1)
+
+	type line struct {
+		Kind, OrderID string
+		Income        int64
+		CashierID     ident.User
+	}
+	day := f.MadeAt.In(calendar.Zone()).Format(time.DateOnly)
+	statement := f.call("merchant", "GET /admin/statement?shopId=%d&from=%s&to=%s", f.Shop, day, day)
+	lines := apptest.Data[struct{ Lines []line }](statement).Lines
+	testkit.Equal(f.t, "the redemptions", slices.DeleteFunc(lines, func(l line) bool { return l.Kind != "redeemed" }),
+		[]line{{"redeemed", f.People["redeemed"].Order, 8000, f.People["merchant"].ID}})
 }
 
 type stock struct{ Total, Left, Offered, Waiting, Queued, Unpaid, Paid, Redeemed, Refunding int }
