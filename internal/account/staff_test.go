@@ -31,7 +31,7 @@ func TestAppointingStaff(t *testing.T) {
 		"userId":          {"phone": phone, "userId": admin.ID},
 		"no shop 999":     {"phone": phone, "role": "merchant", "shopIds": []int64{shops[0], 999}},
 		"at most 1000":    {"phone": phone, "role": "merchant", "shopIds": make([]int64, 1001)},
-		"the role mercha": {"phone": phone, "role": "admin", "shopIds": shops},
+		"the roles merchant and cashier": {"phone": phone, "role": "admin", "shopIds": shops},
 	} {
 		appoint(body).Refused(fault.Invalid, mention)
 	}

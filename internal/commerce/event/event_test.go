@@ -99,8 +99,8 @@ func TestOrdersThatAreFreeExpireOrGetMoneyTooLate(t *testing.T) {
 	s.api.Call(buyer, "POST "+checkout, nil).Refused(fault.WrongState)
 	orders := s.await("order.*", "order.created order.paid order.created order.cancelled")
 	testkit.Equal(t, "why it was cancelled", orders[3].Data.Reason, "expired")
-	payments := s.await("payment.*", "payment.created payment.paid payment.refund_started payment.refunded")
-	testkit.Equal(t, "whether the money was unwanted", payments[1].Data.Unwanted, true)
+	payments := s.await("payment.*", "payment.created payment.closed payment.paid payment.refund_started payment.refunded")
+	testkit.Equal(t, "whether the money was unwanted", payments[2].Data.Unwanted, true)
 }
 
 func TestSalesAndVouchersAreToldOnlyWhenTheyChange(t *testing.T) {

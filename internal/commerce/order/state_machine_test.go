@@ -1,7 +1,7 @@
 package order
 
 import (
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -55,7 +55,7 @@ func TestAnOrderThatWasReadAsQueuedAndAsStoredKeepsItsStoredForm(t *testing.T) {
 		[]Record{record(2, inventory.Paid), record(1, inventory.Unpaid)},
 		[]Record{record(2, inventory.Queued), record(3, inventory.Queued)})
 	want := []Record{record(3, inventory.Queued), record(2, inventory.Paid), record(1, inventory.Unpaid)}
-	if !slices.Equal(got, want) {
+	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v", got)
 	}
 }

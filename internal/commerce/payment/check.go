@@ -96,7 +96,7 @@ func (*Service) CheckMoneyKept(ctx context.Context, o *order.Locked) error {
 	err := sqlx.GetContext(ctx, o.Reader, &hasLeft,
 		`SELECT EXISTS (SELECT 1 FROM tb_payment WHERE order_id = ? AND state IN (?, ?) AND NOT unwanted)`,
 		o.OrderID, refunding, refunded)
-	if err == nil && hasLeft && o.State == inventory.Redeemed {
+	if hasLeft {
 		return errMoneyHasLeft
 	}
 	return err

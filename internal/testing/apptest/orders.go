@@ -73,3 +73,11 @@ func (s *Stack) Lapse(orderID ident.Order) {
 	s.Exec(`UPDATE tb_order_deadline SET pay_by = NOW(3) - INTERVAL 1 SECOND WHERE order_id = ?`, orderID)
 	s.Exec(`UPDATE tb_payment SET due_time = NOW(3) - INTERVAL 1 SECOND WHERE order_id = ? AND keeps_order`, orderID)
 }
+
+// AwaitCheckoutsClosed waits until no checkout keeps an order from expiring.
+func (s *Stack) AwaitCheckoutsClosed(orderID ident.Order) {
+	s.t.Helper()
+	testkit.Eventually(s.t, "the order's checkouts are closed", func() bool {
+		return s.Number(`SELECT COUNT(*) FROM tb_payment WHERE order_id = ? AND keeps_order`, orderID) == 0
+	})
+}

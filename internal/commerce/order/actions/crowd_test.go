@@ -48,6 +48,7 @@ func TestACrowdsCancellationsShareCommitsAndFailAlone(t *testing.T) {
 	c.api.PayDemo(buyers[paid], ids[paid])
 	c.api.DemoCheckout(buyers[overdue], ids[overdue])
 	c.Lapse(ids[overdue])
+	c.AwaitCheckoutsClosed(ids[overdue])
 	c.Exec(fmt.Sprintf(`CREATE TRIGGER rejects BEFORE UPDATE ON tb_voucher_order FOR EACH ROW
 		IF NEW.id = %d THEN SIGNAL SQLSTATE '45000'; END IF`, ids[rejected]))
 	buyers[stolen] = c.buyer

@@ -229,6 +229,7 @@ func TestNothingIsPaidAfterTheDeadlineEvenWithNoWorker(t *testing.T) {
 		id := c.api.Win(c.buyer, voucher)
 		checkout := c.api.DemoCheckout(c.buyer, id)
 		c.Lapse(id)
+		c.AwaitCheckoutsClosed(id)
 		pay(id, checkout).Refused(fault.WrongState, "cancelled")
 		if reason := c.api.Order(c.buyer, id).Reason; reason != "expired" {
 			t.Fatalf("%s: reason %q", name, reason)
@@ -276,9 +277,7 @@ func TestAFreeVoucherNeedsNoPayment(t *testing.T) {
 	voucher := c.sale(1, apptest.Fields{"payValue": 0})
 	for _, id := range []ident.Order{c.api.Win(c.buyer, voucher), c.buyOrdinary(c.ordinary(0)).OK().OrderID()} {
 		started := apptest.Data[payment.Started](c.api.AsBuyer(c.buyer, "pay", id))
-		if started != (payment.Started{State: inventory.Paid}) {
-			t.Fatalf("started: %+v", started)
-		}
+		testkit.Equal(t, "the answer", started, payment.Started{State: inventory.Paid})
 		listed := apptest.Data[[]order.Order](c.api.Call(c.buyer, "GET /voucher-order/of/me", nil))
 		code := c.api.Order(c.buyer, id).RedeemCode
 		if code == "" || !slices.ContainsFunc(listed, func(o order.Order) bool { return o.RedeemCode == code }) {
