@@ -47,7 +47,7 @@ func (s *Server) paymentRoutes() {
 		waitingOutside()
 	notify.MaxBodyBytes = maxNotificationBytes
 	register(s, notify, s.takeNotification)
-	if !s.Payments.IsDemo() {
+	if !s.DemoCheckout {
 		return
 	}
 

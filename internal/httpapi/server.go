@@ -88,6 +88,9 @@ type Services struct {
 	OrderFinder  *lookup.Finder
 	OrderActions actions.Service
 	Payments     *payment.Service
+	PayMethods   []payment.Offer
+	// DemoCheckout adds the routes that pay with no money.
+	DemoCheckout bool
 	Reports      *report.Reports
 	Events       *event.Feed
 	Webhooks     *webhook.Service

@@ -60,12 +60,11 @@ func (s *Server) siteRoutes() {
 		w.WriteHeader(http.StatusMovedPermanently)
 	})
 
-	payMethods := s.Payments.Providers.Offers()
 	handleHotTyped[none](s, newRoute("GET /site", Anyone, "Read the server's clock, and whether it is a demo"),
 		func(hotRequest) (site, error) {
 			answer := site{
 				Dev: s.Demo != nil, TimeZone: calendar.Zone().String(), LegalNotices: s.Legal,
-				CodeChallenge: s.Challenges.ChallengeLoginCodes, PayMethods: payMethods,
+				CodeChallenge: s.Challenges.ChallengeLoginCodes, PayMethods: s.PayMethods,
 			}
 			if answer.Dev {
 				ctx, cancel := context.WithTimeout(context.Background(), handlerTimeout)

@@ -82,6 +82,7 @@ func (a *API) wirePayments(s *httpapi.Services) error {
 	}
 	s.Payments = payment.New(s.OrderActions, setUp, a.log)
 	s.Payments.Observe = s.Health.Payments.Observe
+	s.PayMethods, s.DemoCheckout = setUp.Providers.Offers(), setUp.IsDemo()
 	s.OrderActions.Money = s.Payments
 	s.Editor.CheckPrice = setUp.Providers.CheckPrice
 	s.Doctor.Providers = setUp.Providers

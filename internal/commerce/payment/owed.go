@@ -15,12 +15,14 @@ import (
 const stuckAfterChecks = 10
 
 // StuckRefunds lists the refunds that a provider has not completed after about half an hour, that it has refused though
-// the money is still owed, or that no API has asked about for ten minutes.
+// the money is still owed, or that no API has asked about for ten minutes. Only a refusal puts the next attempt off
+// for more than an hour.
 func StuckRefunds(ctx context.Context, db sqlx.QueryerContext) (debts []Debt, err error) {
 	err = sqlx.SelectContext(ctx, db, &debts, `
 		SELECT order_id, charge, amount FROM tb_payment FORCE INDEX (by_state)
 		WHERE state = ? AND NOT disputed
-			AND (checks > ? OR due_time > NOW() + INTERVAL 2 HOUR OR due_time < NOW() - INTERVAL 10 MINUTE)
+			AND (checks > ? OR (unwanted AND refund_round > 0)
+				OR due_time NOT BETWEEN NOW() - INTERVAL 10 MINUTE AND NOW() + INTERVAL 2 HOUR)
 		ORDER BY order_id`, refunding, stuckAfterChecks)
 	return debts, err
 }

@@ -58,7 +58,7 @@ func TestProvidersThatAreDownAreFoundWithTheirRoutes(t *testing.T) {
 	for range 4 {
 		api.AsBuyer(buyer, "pay", id)
 	}
-	awaitFinding(t, stack, "payments", doctor.Fail, "Stripe")
+	awaitFinding(t, stack, "payments", doctor.Fail, "stripe: creating a checkout")
 
 	status.Store(http.StatusOK)
 	sendCode(99)
