@@ -41,8 +41,8 @@ export CGO_ENABLED ?= 0
 # With the same flags everywhere, the linter, the build and the tests share Go's cache of compiled packages.
 export GOFLAGS += -trimpath
 # Inlining makes the compiler generate thousands of go-redis's methods anew in each package, which doubles its time.
-# The checks go without it in Snapup's own packages. What is built, measured or released has it.
-lint test test-newer test-storage: export GOFLAGS += -gcflags=snapup/...=-l
+# The checks go without it in Snapup's own packages, except in httpapi, whose tests count allocations.
+lint test test-newer test-storage: export GOFLAGS += -gcflags=snapup/...=-l -gcflags=snapup/internal/httpapi=
 # Where scripts/setup.sh puts programs that come from conda-forge.
 export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/shellcheck/bin:$(CURDIR)/.tools/nginx/bin
 

@@ -257,7 +257,7 @@ func TestTheCounterTakesAndHandsBackMoney(t *testing.T) {
 	}
 
 	id = c.api.Win(c.buyer, voucher)
-	c.api.AsBuyer(c.buyer, "pay", id).Refused(fault.NotConfigured, "--stripe-secret-key")
+	c.api.AsBuyer(c.buyer, "pay", id).Refused(fault.NotConfigured, "pay at its counter")
 	if status := c.api.Call(c.buyer, "POST /payment/demo/X", nil).Status; status != 404 && status != 405 {
 		t.Fatalf("the demo checkout answers %d outside snapup dev", status)
 	}
