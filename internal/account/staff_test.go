@@ -26,11 +26,11 @@ func TestAppointingStaff(t *testing.T) {
 	other, admin, shops := stack.StartAPI(), stack.Person(account.Admin), []int64{stack.Shop(), stack.Shop()}
 	appoint := func(body fields) apptest.Answer { return api.Call(admin, "PUT /admin/staff", body) }
 	for mention, body := range map[string]fields{
-		"role":            {"phone": phone, "role": "owner"},
-		"phone":           {"role": "merchant"},
-		"userId":          {"phone": phone, "userId": admin.ID},
-		"no shop 999":     {"phone": phone, "role": "merchant", "shopIds": []int64{shops[0], 999}},
-		"at most 1000":    {"phone": phone, "role": "merchant", "shopIds": make([]int64, 1001)},
+		"role":                           {"phone": phone, "role": "owner"},
+		"phone":                          {"role": "merchant"},
+		"userId":                         {"phone": phone, "userId": admin.ID},
+		"no shop 999":                    {"phone": phone, "role": "merchant", "shopIds": []int64{shops[0], 999}},
+		"at most 1000":                   {"phone": phone, "role": "merchant", "shopIds": make([]int64, 1001)},
 		"the roles merchant and cashier": {"phone": phone, "role": "admin", "shopIds": shops},
 	} {
 		appoint(body).Refused(fault.Invalid, mention)

@@ -120,6 +120,6 @@ func announce(ctx context.Context, tx *sqlx.Tx, kind event.Type, v voucher.Vouch
 		return nil
 	}
 	change := event.OfVoucher(kind, v.ID)
-	change.Details.Amount = &v.PayValue
+	change.Amount = &v.PayValue
 	return event.Record(ctx, tx, change)
 }

@@ -89,7 +89,7 @@ func TestNoPurchaseSlipsPastAnEditOfThePrice(t *testing.T) {
 
 func TestSlipsAreRefusedWhenCreatingAndEditing(t *testing.T) {
 	c := newChain(t)
-	hour := func(hours time.Duration) time.Time { return time.Now().Add(hours * time.Hour) }
+	hour := func(hours int) time.Time { return time.Now().Add(time.Duration(hours) * time.Hour) }
 	id := idIn(c.postSale(fields{"beginTime": hour(-3)}))
 	strangers := c.Shop()
 	for _, bad := range []struct {

@@ -56,7 +56,7 @@ func (s *Service) gatherFromEvents(ctx context.Context, tx *sqlx.Tx, c *counter)
 		return nil, err
 	}
 	for _, change := range changes {
-		if change.Details.PaymentID != "" && !change.Details.Unwanted {
+		if change.PaymentID != "" && !change.Unwanted {
 			continue
 		}
 		content := Content{Kind: kindOfEvent[change.Type], VoucherID: change.VoucherID}

@@ -40,6 +40,6 @@ func (s Sale) IsEditedFrom(before Sale) bool {
 // Announce puts an event about the sale in the feed. The event keeps the present price, which an edit may change.
 func (s Sale) Announce(ctx context.Context, tx *sqlx.Tx, kind event.Type) error {
 	change := event.OfSale(kind, s.SaleRow)
-	change.Details.Amount = &s.PayValue
+	change.Amount = &s.PayValue
 	return event.Record(ctx, tx, change)
 }
