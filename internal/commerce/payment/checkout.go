@@ -105,7 +105,8 @@ func nullIfZero(t time.Time) sql.NullTime { return sql.NullTime{Time: t, Valid: 
 // closeCheckoutsSoon has the open checkouts of these orders closed, because the orders can take no more money.
 func closeCheckoutsSoon(ctx context.Context, tx *sqlx.Tx, ids []ident.Order) error {
 	_, err := tx.ExecContext(ctx, `
-		UPDATE tb_payment SET keeps_order = FALSE, checks = 0, due_time = LEAST(NOW(3), CAST(? AS DATETIME(3)))
+		UPDATE tb_payment FORCE INDEX (by_order)
+		SET keeps_order = FALSE, checks = 0, due_time = LEAST(NOW(3), CAST(? AS DATETIME(3)))
 		WHERE order_id IN `+mysqlx.List(ids)+` AND state = ?`, time.Now(), open)
 	return err
 }

@@ -106,6 +106,10 @@ func (s *Stack) run(program func(context.Context) error) (stop func()) {
 func (s *Stack) Exec(query string, args ...any) int64 {
 	s.t.Helper()
 	result, err := s.DB.ExecContext(s.t.Context(), query, args...)
+	// A test changes rows that the programs are working on, and need not lock them in the programs' order.
+	for mysqlx.IsDeadlock(err) {
+		result, err = s.DB.ExecContext(s.t.Context(), query, args...)
+	}
 	Must(s.t, err)
 	id, _ := result.LastInsertId()
 	return id
